@@ -1,0 +1,40 @@
+"""The errors that the library raises."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ChaidError(Exception):
+    """Base of every error that chaid_sql raises on purpose."""
+
+
+class InputError(ChaidError, ValueError):
+    """The options, the data or a file cannot be used as given."""
+
+
+class DatabaseError(ChaidError):
+    """The database failed a statement. ``reason`` is its explanation, and ``sql`` the statement."""
+
+    def __init__(self, reason: str, sql: str = "") -> None:
+        shown = sql if len(sql) <= 2000 else sql[:2000] + " ..."
+        super().__init__(f"{reason}\nStatement: {shown}" if sql else reason)
+        self.reason = reason
+        self.sql = sql
+
+
+class SourceChangedError(DatabaseError):
+    """Two queries over the same source disagreed."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The source changed between two queries, so its counts no longer add up. "
+            "Use a copy that holds still, and a query without random sampling."
+        )
+
+
+def unknown_name(what: str, name: object, known: Iterable[object]) -> InputError:
+    """Build the error for a mistyped name, offering the nearest real one."""
+    by_folded = {str(each).casefold(): each for each in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.0)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return InputError(f"There is no {what} {name!r}.{hint}")

@@ -1,0 +1,38 @@
+"""Writing a file so that a failure leaves what was there before."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from chaid_sql.model.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a draft's path beside ``path``, and move the draft into place if the block succeeds."""
+    target = Path(path).expanduser().resolve()
+    draft = target.with_name(f".{uuid4().hex[:8]}{''.join(target.suffixes[-2:])}")
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {os.fspath(path)}: it is not a regular file.")
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

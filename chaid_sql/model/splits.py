@@ -1,0 +1,150 @@
+"""The one description of a split. Training, scoring, rules and every export derive from it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chaid_sql.model.values import Value
+from chaid_sql.model.variables import Variable
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The rows that a branch takes, by one column.
+
+    A present value qualifies when it lies in ``(above, up_to]``, is in ``allowed`` (None allows any) and is not in
+    ``excluded``; a missing one, when ``takes_missing``. That covers values never seen in training. The remaining
+    fields say what training did see, for wording: the categories, the pooled rest, and missing values.
+    """
+
+    column: str
+    above: Value | None = None
+    up_to: Value | None = None
+    allowed: tuple[Value, ...] | None = None
+    excluded: tuple[Value, ...] = ()
+    takes_missing: bool = False
+    seen: tuple[Value, ...] | None = None
+    seen_pooled: bool = False
+    seen_missing: bool = False
+
+    def __and__(self, deeper: "Condition") -> "Condition":
+        """Collapse this condition and one further down the tree, on the same column, into one."""
+        above: list[Any] = [bound for bound in (self.above, deeper.above) if bound is not None]
+        up_to: list[Any] = [bound for bound in (self.up_to, deeper.up_to) if bound is not None]
+        excluded = tuple(dict.fromkeys(self.excluded + deeper.excluded))
+        allowed = _in_both(self.allowed, deeper.allowed)
+        return Condition(
+            column=self.column,
+            above=max(above, default=None),
+            up_to=min(up_to, default=None),
+            allowed=None if allowed is None else tuple(value for value in allowed if value not in excluded),
+            excluded=excluded if allowed is None else (),
+            takes_missing=self.takes_missing and deeper.takes_missing,
+            seen=_in_both(self.seen, deeper.seen),
+            seen_pooled=self.seen_pooled and deeper.seen_pooled,
+            seen_missing=self.seen_missing and deeper.seen_missing,
+        )
+
+
+def _in_both(first: tuple[Value, ...] | None, second: tuple[Value, ...] | None) -> tuple[Value, ...] | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return tuple(value for value in first if value in second)
+
+
+@dataclass(frozen=True)
+class Split:
+    """Sends each value of a column to one of ``size`` children.
+
+    With ``breaks``, child ``i`` takes ``(breaks[i-1], breaks[i]]``, and one more child may hold missing alone. With
+    ``groups``, child ``i`` takes ``groups[i]``. ``missing`` and ``pooled`` are the children that held missing values
+    and the pooled rest in training. ``default``, the largest child, takes whatever training did not see at the node.
+    ``absent`` lists such categories when they must be told from the pooled rest.
+    """
+
+    column: str
+    size: int
+    default: int
+    breaks: tuple[Value, ...] | None = None
+    groups: tuple[tuple[Value, ...], ...] | None = None
+    missing: int | None = None
+    pooled: int | None = None
+    absent: tuple[Value, ...] = ()
+
+    @property
+    def missing_child(self) -> int:
+        return self.default if self.missing is None else self.missing
+
+    @property
+    def open_child(self) -> int:
+        """The child that takes every present value which no other child names."""
+        if self.breaks is not None:
+            return len(self.breaks)
+        return self.default if self.pooled is None else self.pooled
+
+    def children_by_code(self, variable: Variable) -> list[int]:
+        """Return the child of each code. The variable must have all this split's breaks, or all its categories."""
+        if self.groups is None:
+            breaks: Any = self.breaks
+            children = [bisect_left(breaks, value) for value in variable.values]
+        else:
+            named = dict.fromkeys(self.absent, self.default)
+            named |= {value: child for child, group in enumerate(self.groups) for value in group}
+            children = [named.get(value, self.open_child) for value in variable.values]
+        rest = variable.size - len(children) - variable.has_missing
+        return children + [self.open_child] * rest + [self.missing_child] * variable.has_missing
+
+    def conditions(self) -> list[Condition]:
+        """Return a condition a child. Every row, whatever its value, meets exactly one."""
+        return [self._condition(child) for child in range(self.size)]
+
+    def _condition(self, child: int) -> Condition:
+        present: dict[str, Any]
+        if self.groups is not None:
+            named = [group + (self.absent if each == self.default else ()) for each, group in enumerate(self.groups)]
+            elsewhere = tuple(value for each, group in enumerate(named) if each != child for value in group)
+            present = {"excluded": elsewhere} if child == self.open_child else {"allowed": named[child]}
+            present |= {"seen": self.groups[child], "seen_pooled": child == self.pooled}
+        elif child <= self.open_child:
+            bounds = (None, *(self.breaks or ()), None)
+            present = {"above": bounds[child], "up_to": bounds[child + 1]}
+        else:
+            present = {"allowed": (), "seen": ()}
+        return Condition(
+            self.column, takes_missing=child == self.missing_child, seen_missing=child == self.missing, **present
+        )
+
+
+def split_from_codes(variable: Variable, children: Sequence[int], default: int) -> Split:
+    """Describe in values the split that sends each code to ``children[code]``; -1 marks a code with no case."""
+    size = max(children) + 1
+    missing = children[-1] if variable.has_missing and children[-1] >= 0 else None
+    if variable.is_ordered:
+        children = _filled_in_order(children[: variable.size - variable.has_missing])
+    if variable.has_thresholds:
+        breaks = tuple(
+            variable.values[code] for code in range(len(children) - 1) if children[code] < children[code + 1]
+        )
+        return Split(variable.name, size, default, breaks=breaks, missing=missing)
+    members: dict[int, list[Value]] = {child: [] for child in range(-1, size)}
+    for value, child in zip(variable.values, children, strict=False):
+        members[child].append(value)
+    pooled = children[len(variable.values)] if variable.pooled else -1
+    return Split(
+        variable.name,
+        size,
+        default,
+        groups=tuple(tuple(members[child]) for child in range(size)),
+        missing=missing,
+        pooled=pooled if pooled >= 0 else None,
+        absent=tuple(members[-1]) if pooled >= 0 else (),
+    )
+
+
+def _filled_in_order(children: Sequence[int]) -> list[int]:
+    """Give an empty ordered code to the child above it, so that a threshold is the lower child's last occupied bin."""
+    filled, following = list(children), max(children)
+    for code in reversed(range(len(filled))):
+        following = filled[code] = following if filled[code] < 0 else filled[code]
+    return filled

@@ -1,0 +1,236 @@
+"""A grown tree as plain data. It knows no learner and no database."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from numbers import Integral
+
+from chaid_sql.model.cells import ClassTotals, Moments, Totals
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.splits import Condition, Split
+from chaid_sql.model.values import Value
+from chaid_sql.model.variables import Kind, LeftOut, Variable
+
+# Rows are actual classes and columns predicted ones.
+Costs = tuple[tuple[float, ...], ...]
+
+
+class StopReason(StrEnum):
+    PURE = "pure"
+    CONSTANT = "constant predictors"
+    MAX_DEPTH = "max_depth"
+    MIN_PARENT = "min_parent"
+    MIN_CHILD = "min_child"
+    NOT_SIGNIFICANT = "not significant"
+    NO_GAIN = "no gain"
+    MIN_EFFECT = "min_effect"
+    PRUNED = "pruned"
+    EDITED = "edited"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The best grouping of one predictor at one node.
+
+    The p-values are natural logarithms. ``df_within`` is the F test's second df, and ``effect`` Cramér's V or eta.
+    ``gain`` is the criterion of a baseline method, which ranks by it instead of by p.
+    """
+
+    column: str
+    groups: int
+    statistic: float
+    df: int
+    df_within: int | None
+    log_p: float
+    log_p_adjusted: float
+    effect: float
+    gain: float | None = None
+
+
+@dataclass(frozen=True)
+class Node:
+    """A segment. ``totals`` describe its training cases, and ``test`` its held-out ones."""
+
+    id: int
+    parent: int | None
+    depth: int
+    totals: Totals
+    split: Split | None = None
+    children: tuple[int, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    stop_reason: StopReason | None = None
+    name: str | None = None
+    test: Totals | None = None
+
+    @property
+    def n(self) -> int:
+        return self.totals.n
+
+    @property
+    def winner(self) -> Candidate | None:
+        """The test behind this node's split."""
+        return next((each for each in self.candidates if self.split and each.column == self.split.column), None)
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Rows left out because the target was missing, or else because a weight or frequency was missing or zero."""
+
+    missing_target: int = 0
+    no_weight: int = 0
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """Cases whose value of a predictor is a category, or is missing, though training never saw that."""
+
+    column: str
+    new_values: int
+    new_missing: int
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Another source's cases, totalled for each node in order."""
+
+    totals: tuple[Totals, ...]
+    unseen: tuple[Unseen, ...]
+    dropped: Dropped
+
+
+@dataclass(frozen=True)
+class Risk:
+    """The mean loss over ``n`` cases, with its standard error."""
+
+    estimate: float
+    standard_error: float
+    n: int
+
+
+@dataclass(frozen=True)
+class TreeModel:
+    """Nodes run breadth-first, and a node's id is its position. ``focus`` is the class that rates and lifts show."""
+
+    settings: Settings
+    target: Variable
+    predictors: tuple[Variable, ...]
+    nodes: tuple[Node, ...]
+    left_out: tuple[LeftOut, ...] = ()
+    dropped: Dropped = Dropped()
+    costs: Costs | None = None
+    focus: int = 0
+    cross_validation: Risk | None = None
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def is_regression(self) -> bool:
+        return self.target.kind is Kind.CONTINUOUS
+
+    @cached_property
+    def leaves(self) -> tuple[Node, ...]:
+        return tuple(node for node in self.nodes if node.split is None)
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """The predictors by name."""
+        return {variable.name: variable for variable in self.predictors}
+
+    @cached_property
+    def used_predictors(self) -> tuple[Variable, ...]:
+        """The predictors that some node splits on."""
+        used = {node.split.column for node in self.nodes if node.split}
+        return tuple(variable for variable in self.predictors if variable.name in used)
+
+    @cached_property
+    def branches(self) -> dict[int, Condition]:
+        """For each node but the root, the condition that leads to it from its parent."""
+        return {
+            child: condition
+            for node in self.nodes
+            if node.split
+            for child, condition in zip(node.children, node.split.conditions(), strict=True)
+        }
+
+    @cached_property
+    def cost_matrix(self) -> Costs:
+        classes = range(len(self.target.values))
+        return self.costs or tuple(tuple(float(actual != guess) for guess in classes) for actual in classes)
+
+    def node(self, node_id: object) -> Node:
+        if not isinstance(node_id, Integral) or not 0 <= int(node_id) < len(self.nodes):
+            raise InputError(f"There is no node {node_id!r}: this tree's nodes are 0 to {len(self.nodes) - 1}.")
+        return self.nodes[int(node_id)]
+
+    def path(self, node: Node) -> list[Condition]:
+        """Return the conditions that a node's rows meet: one a column, in order of first use from the root."""
+        steps = []
+        while node.parent is not None:
+            steps.append(self.branches[node.id])
+            node = self.nodes[node.parent]
+        by_column: dict[str, Condition] = {}
+        for step in reversed(steps):
+            by_column[step.column] = by_column[step.column] & step if step.column in by_column else step
+        return list(by_column.values())
+
+    def segment_name(self, node: Node) -> str | None:
+        """Return a node's name, or else that of its nearest named ancestor."""
+        while node.name is None and node.parent is not None:
+            node = self.nodes[node.parent]
+        return node.name
+
+    def estimate(self, node: Node) -> Totals:
+        """Return the totals that a node predicts from: its own, or an ancestor's if a refresh left it empty."""
+        while not node.n and node.parent is not None:
+            node = self.nodes[node.parent]
+        return node.totals
+
+    def probabilities(self, node: Node) -> tuple[float, ...]:
+        """Return each class's share at a node; nothing for a continuous target."""
+        totals = self.estimate(node)
+        return totals.shares if isinstance(totals, ClassTotals) else ()
+
+    def predicted_class(self, node: Node) -> int:
+        """Return the class of least expected cost; the first on a tie."""
+        shares = self.probabilities(node)
+        if self.costs is None:
+            losses = [1 - share for share in shares]
+        else:
+            losses = [sum(map(operator.mul, shares, column)) for column in zip(*self.costs, strict=True)]
+        least = min(losses)
+        return next(guess for guess, loss in enumerate(losses) if loss <= least * (1 + 1e-11))
+
+    def predicted_mean(self, node: Node) -> float:
+        """Return a continuous target's mean at a node, and 0 for a class target."""
+        totals = self.estimate(node)
+        return totals.mean if isinstance(totals, Moments) else 0.0
+
+    def prediction(self, node: Node) -> Value:
+        return self.predicted_mean(node) if self.is_regression else self.target.values[self.predicted_class(node)]
+
+    def response(self, totals: Totals) -> float:
+        """Return the mean, or the share of the focus class; NaN where there is no case."""
+        if isinstance(totals, Moments):
+            return totals.mean if totals.n else float("nan")
+        return totals.shares[self.focus]
+
+    def lift(self, node: Node) -> float:
+        """Return a node's response as a multiple of the root's; NaN unless that is positive."""
+        overall = self.response(self.root.totals)
+        return self.response(node.totals) / overall if overall > 0 else float("nan")
+
+    def with_nodes(self, changed: Mapping[int, Node]) -> "TreeModel":
+        """Replace or add nodes by id, drop those no longer reached from the root, and renumber breadth-first."""
+        pool = dict(enumerate(self.nodes)) | dict(changed)
+        nodes = [replace(pool[0], id=0, parent=None, depth=0)]
+        for position, node in enumerate(nodes):  # the list grows as children are found
+            children = tuple(range(len(nodes), len(nodes) + len(node.children)))
+            for new_id, old_id in zip(children, node.children, strict=True):
+                nodes.append(replace(pool[old_id], id=new_id, parent=position, depth=node.depth + 1))
+            nodes[position] = replace(node, children=children)
+        return replace(self, nodes=tuple(nodes))
