@@ -1,0 +1,124 @@
+"""Rows as small integers: each predictor's code, packed, with the target and the weights."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from sqlglot import Expr, exp
+
+from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Kind, Variable
+from chaid_sql.sql.cases import Cases
+from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.expressions import (
+    Type,
+    binary,
+    call,
+    case,
+    cast,
+    is_missing,
+    literal,
+    number,
+    operand,
+    own,
+    plus,
+    search,
+    times,
+)
+from chaid_sql.sql.packing import Packing
+from chaid_sql.sql.partition import Folds
+from chaid_sql.sql.sources import Rows
+
+TARGET = "chaid_target"
+
+# Past this many labels, a cast to ENUM finds a code sooner than a search of a list.
+_LONG_LIST = 24
+
+
+@dataclass(frozen=True)
+class CodedRows:
+    """The coded rows of a source: computed in each query, or read from the scratch table ``stored``."""
+
+    rows: Rows
+    cases: Cases
+    predictors: tuple[Variable, ...]
+    packing: Packing
+    folds: Folds | None = None
+    stored: Expr | None = None
+
+    def select(self, packs: Iterable[int]) -> Expr:
+        """Select those packs, the target's code or value, the weights and the fold."""
+        if self.stored:
+            return Rows(self.stored).keep()
+        dialect, target = self.cases.dialect, self.cases.target
+        columns = {_pack_name(pack): self._pack(pack) for pack in packs} | self.cases.weights()
+        if target.kind is Kind.CONTINUOUS:
+            columns[TARGET] = self.cases.as_double(target)
+        else:
+            columns[TARGET] = narrow(code(target, dialect), target.size, dialect)
+        return self.folds.select(self.rows, columns) if self.folds else self.rows.select(columns)
+
+    def digit(self, predictor: int) -> Expr:
+        """Read one predictor's code back out of its pack."""
+        pack, stride = self.packing.places[predictor]
+        value, size = own(_pack_name(pack)), self.packing.sizes[predictor]
+        if stride > 1 and self.cases.dialect.lists:
+            value = binary(exp.IntDiv, value, stride)
+        elif stride > 1:
+            value = cast(exp.Floor(this=binary(exp.Div, value, stride)), Type.BIGINT)
+        return value if stride * size == self.packing.size(pack) else binary(exp.Mod, value, size)
+
+    def repacked(self, packing: Packing, pack: int) -> Expr:
+        """Compute a pack of another packing from these."""
+        members = packing.packs[pack]
+        if members in self.packing.packs:
+            return own(_pack_name(self.packing.packs.index(members)))
+        digits = [times(cast(self.digit(each), Type.INT), packing.places[each][1]) for each in members]
+        return narrow(reduce(plus, digits), packing.size(pack), self.cases.dialect)
+
+    def _pack(self, pack: int) -> Expr:
+        dialect, members = self.cases.dialect, self.packing.packs[pack]
+        digits = [code(self.predictors[each], dialect, self.packing.places[each][1]) for each in members]
+        return narrow(reduce(plus, digits), self.packing.size(pack), dialect)
+
+
+def narrow(value: Expr, size: int, dialect: Dialect) -> Expr:
+    """Cast codes under ``size`` to the smallest type that holds them, which lets DuckDB group without hashing."""
+    if dialect.lists:
+        return cast(value, Type.UTINYINT if size <= 2**8 else Type.USMALLINT if size <= 2**16 else Type.INT)
+    return value
+
+
+def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
+    """Return a variable's code times ``stride``. A category that the variable does not know gives NULL."""
+    value = operand(variable, dialect)
+    labels = [literal(each, dialect) for each in variable.values]
+    present = variable.size - variable.has_missing
+    codes = [number(each * stride) for each in range(present)]
+    missing = [(is_missing(value, variable.value_type, dialect), number(present * stride))] * variable.has_missing
+    by_list = dialect.lists and variable.kind is not Kind.CONTINUOUS
+    if variable.has_thresholds and not (by_list and variable.value_type is ValueType.INTEGER):
+        return search(value, labels[: present - 1], [*codes[:-1], case(missing, codes[-1])])
+    if by_list:
+        return times(_position(variable, value, labels, dialect), stride)
+    return case(missing, case(zip(labels, codes, strict=False), codes[-1] if variable.pooled else None, on=value))
+
+
+def _position(variable: Variable, value: Expr, labels: Sequence[Expr], dialect: Dialect) -> Expr:
+    """Find a code with functions, which DuckDB applies once to each entry of a dictionary, as it does not a CASE."""
+    if len(labels) > _LONG_LIST and all(label.is_string for label in labels):
+        enum = exp.DataType(this=Type.ENUM, expressions=list(labels))
+        found = cast(call("ENUM_CODE", exp.TryCast(this=value.copy(), to=enum)), Type.INT)
+    else:
+        absent = [exp.Null()] * (variable.has_missing and not variable.pooled)
+        found = binary(exp.Sub, call("LIST_POSITION", exp.Array(expressions=[*labels, *absent]), value.copy()), 1)
+        if not variable.pooled and not (variable.has_missing and variable.value_type is ValueType.FLOAT):
+            return found
+    last = number(variable.size - 1)
+    if variable.pooled and variable.has_missing:
+        last = case([(is_missing(value, variable.value_type, dialect), last)], number(variable.size - 2))
+    return exp.Coalesce(this=found, expressions=[last]) if variable.pooled or variable.has_missing else found
+
+
+def _pack_name(pack: int) -> str:
+    return f"chaid_p{pack}"

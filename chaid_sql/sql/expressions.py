@@ -1,0 +1,179 @@
+"""Small builders of expressions. Users' values and names enter SQL only through here."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import reduce
+
+from sqlglot import Expr, exp
+
+from chaid_sql.model.values import Value, ValueType
+from chaid_sql.model.variables import Variable
+from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.templates import enclosed
+
+SOURCE = "chaid_source"
+
+Type = exp.DType
+
+_PLAIN_TYPES = {
+    ValueType.BOOLEAN: Type.BOOLEAN,
+    ValueType.INTEGER: Type.BIGINT,
+    ValueType.FLOAT: Type.DOUBLE,
+    ValueType.DATE: Type.DATE,
+    ValueType.TIMESTAMP: Type.TIMESTAMP,
+    ValueType.TIMESTAMPTZ: Type.TIMESTAMPTZ,
+    ValueType.TIME: Type.TIME,
+}
+
+
+def number(value: float) -> Expr:
+    """Return an integer, or a double that reads back exactly: without an exponent it would be a DECIMAL."""
+    if isinstance(value, int):
+        return exp.Literal(this=str(value), is_string=False)
+    if math.isinf(value):
+        return cast(exp.Literal.string("Infinity" if value > 0 else "-Infinity"), Type.DOUBLE)
+    digits = repr(float(value))
+    return exp.Literal(this=digits if "e" in digits else digits + "e0", is_string=False)
+
+
+def literal(value: Value, dialect: Dialect) -> Expr:
+    match value:
+        case bool():
+            return exp.Boolean(this=value)
+        case int() | float():
+            return number(value)
+        case Decimal():
+            return exp.Literal(this=format(value, "f"), is_string=False)
+        case datetime():
+            return cast(exp.Literal.string(value.isoformat(" ")), Type.TIMESTAMPTZ if value.tzinfo else Type.TIMESTAMP)
+        case date() | time():
+            return cast(exp.Literal.string(value.isoformat()), Type.DATE if isinstance(value, date) else Type.TIME)
+    # A NUL would end the statement.
+    first, *rest = (exp.Literal.string(piece) for piece in str(value).split("\0"))
+    pieces: list[Expr] = [first, *(each for piece in rest for each in (exp.Chr(expressions=[number(0)]), piece))]
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces[1:], pieces[0])
+
+
+def cast(expression: Expr, to: Type) -> Expr:
+    return exp.Cast(this=expression, to=exp.DataType(this=to))
+
+
+def own(name: str) -> Expr:
+    """Refer to a column that the library itself named."""
+    return exp.Column(this=exp.Identifier(this=name, quoted=False))
+
+
+def column(name: str, table: str | None = SOURCE) -> Expr:
+    """Refer to a user's column. It is qualified because SQLite reads an unknown bare name as a string."""
+    return exp.Column(this=exp.Identifier(this=name, quoted=True), table=table and exp.Identifier(this=table))
+
+
+def named(expression: Expr, name: str, *, quoted: bool = False) -> Expr:
+    return exp.Alias(this=expression, alias=exp.Identifier(this=name, quoted=quoted))
+
+
+def call(function: str, *arguments: Expr) -> Expr:
+    """Call a function by the name given, untranslated."""
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
+def operand(variable: Variable, dialect: Dialect, table: str | None = SOURCE) -> Expr:
+    """Return a variable's column, in the form in which it is grouped and compared."""
+    value = column(variable.name, table)
+    if not variable.cast:
+        return value
+    if variable.value_type in (ValueType.TEXT, ValueType.UUID):
+        return dialect.fragment(dialect.exact_text, value)
+    return cast(value, _PLAIN_TYPES[variable.value_type])
+
+
+def is_null(value: Expr) -> Expr:
+    return exp.Is(this=enclosed(value), expression=exp.Null())
+
+
+def is_nan(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr | None:
+    """Test for NaN, or return None where the column cannot hold one."""
+    return dialect.fragment(dialect.is_nan, value) if value_type is ValueType.FLOAT and dialect.is_nan else None
+
+
+def is_missing(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr:
+    return any_of([is_null(value.copy()), is_nan(value, value_type, dialect)])
+
+
+def is_in(value: Expr, options: Sequence[Expr]) -> Expr:
+    if len(options) == 1:
+        return exp.EQ(this=enclosed(value), expression=options[0])
+    return exp.In(this=enclosed(value), expressions=list(options)) if options else exp.false()
+
+
+def negated(condition: Expr) -> Expr:
+    if isinstance(condition, exp.EQ):
+        return exp.NEQ(this=condition.this, expression=condition.expression)
+    return exp.Not(this=exp.Paren(this=condition) if isinstance(condition, exp.Connector) else condition)
+
+
+def all_of(conditions: Iterable[Expr | None]) -> Expr:
+    present = [exp.Paren(this=each) if isinstance(each, exp.Or) else each for each in conditions if each is not None]
+    return reduce(lambda left, right: exp.And(this=left, expression=right), present or [exp.true()])
+
+
+def any_of(conditions: Iterable[Expr | None]) -> Expr:
+    present = [exp.Paren(this=each) if isinstance(each, exp.And) else each for each in conditions if each is not None]
+    return reduce(lambda left, right: exp.Or(this=left, expression=right), present or [exp.false()])
+
+
+def binary(operator: type[exp.Binary], left: Expr, right: Expr | float) -> Expr:
+    return operator(this=enclosed(left), expression=enclosed(right) if isinstance(right, Expr) else number(right))
+
+
+def plus(left: Expr, right: Expr | float) -> Expr:
+    return binary(exp.Add, left, right)
+
+
+def times(left: Expr, right: Expr | float) -> Expr:
+    return left if isinstance(right, int) and right == 1 else binary(exp.Mul, left, right)
+
+
+def case(branches: Iterable[tuple[Expr, Expr]], otherwise: Expr | None = None, on: Expr | None = None) -> Expr:
+    ifs = [exp.If(this=when, true=then) for when, then in branches]
+    return exp.Case(this=on, ifs=ifs, default=otherwise) if ifs else otherwise or exp.Null()
+
+
+def pick(index: Expr, options: Sequence[Expr]) -> Expr:
+    """Choose ``options[index]``."""
+    return case(((number(at), option) for at, option in enumerate(options[:-1])), options[-1], on=index)
+
+
+def lookup(index: Expr, numbers: Sequence[float], dialect: Dialect) -> Expr:
+    """Choose ``numbers[index]``."""
+    if len(set(numbers)) == 1:
+        return number(numbers[0])
+    if dialect.lists:
+        # As one string, a long list costs neither sqlglot nor DuckDB a node for each entry.
+        element = "INT" if all(isinstance(each, int) for each in numbers) else "DOUBLE"
+        constant = exp.Cast(this=exp.Literal.string(str(list(numbers))), to=exp.DataType.build(f"ARRAY<{element}>"))
+        return call("LIST_EXTRACT", constant, plus(cast(index, Type.BIGINT), 1))
+    return pick(index, [number(each) for each in numbers])
+
+
+def search(value: Expr, bounds: Sequence[Expr], results: Sequence[Expr]) -> Expr:
+    """Choose ``results[i]`` for the first bound with ``value <= bounds[i]``, else the last, by binary search.
+
+    NULL and NaN are under no bound on any engine, so they get the last result.
+    """
+    if len(bounds) <= 4:
+        return case(((binary(exp.LTE, value.copy(), b), r) for b, r in zip(bounds, results, strict=False)), results[-1])
+    middle = len(bounds) // 2
+    lower = search(value, bounds[:middle], results[: middle + 1])
+    upper = search(value, bounds[middle + 1 :], results[middle + 1 :])
+    return case([(binary(exp.LTE, value.copy(), bounds[middle]), lower)], upper)
+
+
+def constant_rows(names: Sequence[str], rows: Iterable[Sequence[int]]) -> Expr:
+    """Return a small table of integers, to join to."""
+    return exp.Values(
+        expressions=[exp.Tuple(expressions=[number(value) for value in row]) for row in rows],
+        alias=exp.TableAlias(columns=[exp.Identifier(this=name) for name in names]),
+    )

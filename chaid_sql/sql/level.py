@@ -1,0 +1,66 @@
+"""The statement that tabulates one level of a tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from sqlglot import Expr, exp
+
+from chaid_sql.model.variables import Kind
+from chaid_sql.sql.cases import DISTANCE
+from chaid_sql.sql.codes import TARGET, CodedRows, narrow
+from chaid_sql.sql.counts import ITEM, counts, value_name
+from chaid_sql.sql.dialects import Shape
+from chaid_sql.sql.expressions import Type, binary, cast, constant_rows, lookup, named, own, plus, times
+from chaid_sql.sql.packing import Packing
+from chaid_sql.sql.partition import FOLD
+from chaid_sql.sql.routes import BY_COPY, BY_FOLD, PART, Route, forks, routed
+from chaid_sql.sql.sources import Rows
+from chaid_sql.sql.templates import template
+
+_KEY, _COPY = "chaid_key", "chaid_copy"
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A pass over the rows. ``route`` sends each of a row's ``copies`` to a part; there is a centre for each part."""
+
+    route: Route
+    centres: tuple[float, ...]
+    copies: int = 1
+
+
+def tabulate(coded: CodedRows, scan: Scan, packing: Packing, packs: Sequence[int], shape: Shape) -> Expr:
+    """Total the cases by part and class, and by each predictor in ``packs``. The columns are those of level.sql."""
+    cases, dialect = coded.cases, coded.cases.dialect
+    members = [predictor for pack in packs for predictor in packing.packs[pack]]
+    steering = [fork.by for level in forks(scan.route) for fork in level if fork.by >= 0]
+    rows = coded.select(sorted({coded.packing.places[predictor][0] for predictor in members + steering}))
+    if scan.copies > 1:
+        rows = template("copies", rows=rows, copies=constant_rows([_COPY], ([at] for at in range(scan.copies))))
+    special = {BY_FOLD: FOLD, BY_COPY: _COPY}
+    rows = routed(rows, scan.route, lambda by: own(special[by]) if by in special else coded.digit(by), dialect)
+
+    is_continuous = cases.target.kind is Kind.CONTINUOUS
+    columns = {value_name(item): coded.repacked(packing, pack) for item, pack in enumerate(packs)}
+    columns |= {name: own(name) for name in cases.weights()}
+    if is_continuous:
+        columns[DISTANCE] = binary(exp.Sub, own(TARGET), lookup(own(PART), scan.centres, dialect))
+        columns[_KEY] = narrow(own(PART), len(scan.centres), dialect)
+    else:
+        key = plus(times(own(PART), cases.target.size), cast(own(TARGET), Type.INT))
+        columns[_KEY] = narrow(key, len(scan.centres) * cases.target.size, dialect)
+    totals = cases.totals(moments=is_continuous)
+
+    first_slots = [0, *accumulate(packing.sizes)]
+    layout = (
+        (item, first_slots[predictor], packing.places[predictor][1], packing.sizes[predictor])
+        for item, pack in enumerate(packs)
+        for predictor in packing.packs[pack]
+    )
+    return template(
+        "level",
+        totals=[named(cast(exp.Sum(this=own(total.alias)), Type.DOUBLE), total.alias) for total in totals],
+        counts=counts(shape, Rows(rows).select(columns), len(packs), totals, keys=[_KEY]),
+        layout=constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size"], layout),
+    )

@@ -1,0 +1,86 @@
+"""Repeatable holdouts and folds. A row's side follows from its contents, never from its position."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlglot import Expr, exp
+
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.variables import Variable
+from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.expressions import Type, binary, cast, column, named, number, operand, own, plus, times
+from chaid_sql.sql.sources import Rows
+from chaid_sql.sql.templates import template
+
+FOLD, _HASH, _DRAW = "chaid_fold", "chaid_hash", "chaid_draw"
+
+_RANGE = 2**32
+# Steps of the golden ratio of the range deal identical rows out evenly.
+_STEP = 2654435769
+
+
+@dataclass(frozen=True)
+class Lottery:
+    """Draws a number under 2**32 for each row: from its ``key``, or else from all its ``columns``.
+
+    Rows with one key share a number. Without a key, identical rows get different ones.
+    """
+
+    dialect: Dialect
+    columns: tuple[str, ...]
+    key: Variable | None
+    seed: int
+
+    def draw(self, rows: Rows, columns: Mapping[str, Expr] | None = None) -> Expr:
+        """Select ``columns``, or all the source's, and the number."""
+        hashed = named(self._hash(), _HASH)
+        if columns is None:
+            selected = template(
+                "rows", columns=[exp.Column(this=exp.Star(), table="chaid_source"), hashed], **rows.parts()
+            )
+        else:
+            selected = rows.select({**columns, _HASH: hashed.this})
+        drawn = binary(exp.Mod, own(_HASH), _RANGE)
+        if not self.key:
+            order = exp.Order(expressions=[exp.Ordered(this=own(_HASH), nulls_first=False)])
+            repeat = exp.Window(this=exp.RowNumber(), partition_by=[own(_HASH)], order=order)
+            drawn = binary(exp.Mod, plus(drawn, times(cast(repeat, Type.BIGINT), _STEP)), _RANGE)
+        return template("extended", rows=selected, column=named(drawn, _DRAW))
+
+    def _hash(self) -> Expr:
+        if self.key and self.dialect.md5_prefix:
+            text = exp.Coalesce(
+                this=cast(operand(self.key, self.dialect), Type.TEXT), expressions=[exp.Literal.string("")]
+            )
+            salted = exp.DPipe(this=text, expression=exp.Literal.string(f":{self.seed}")) if self.seed else text
+            return self.dialect.fragment(self.dialect.md5_prefix, salted)
+        if not self.key and self.dialect.row_hash:
+            return self.dialect.fragment(self.dialect.row_hash, number(self.seed), *map(column, self.columns))
+        raise InputError(
+            f"{self.dialect.name} cannot hash rows into a holdout or folds. Give holdout a column instead."
+        )
+
+
+def drawn_within(share: float) -> Expr:
+    """Hold out that share of the rows that ``Lottery.draw`` numbered."""
+    return binary(exp.LT, own(_DRAW), round(share * _RANGE))
+
+
+def flagged(flag: Variable, dialect: Dialect) -> Expr:
+    """Hold out the rows where a column is true or not zero; NULL counts as false."""
+    value = operand(flag, dialect)
+    held = binary(exp.NEQ, value, 0) if flag.value_type.is_number else value
+    return exp.Coalesce(this=held, expressions=[exp.false()])
+
+
+@dataclass(frozen=True)
+class Folds:
+    lottery: Lottery
+    count: int
+
+    def select(self, rows: Rows, columns: Mapping[str, Expr]) -> Expr:
+        """Select the columns and each row's fold."""
+        fold = exp.Floor(this=times(own(_DRAW), self.count / _RANGE))
+        return Rows(self.lottery.draw(rows, columns)).select(
+            {name: own(name) for name in columns} | {FOLD: cast(fold, Type.SMALLINT)}
+        )

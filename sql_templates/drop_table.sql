@@ -1,0 +1,2 @@
+-- Remove a table that the library made.
+DROP TABLE IF EXISTS :table
