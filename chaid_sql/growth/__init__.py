@@ -1,0 +1,1 @@
+"""Work that needs the database: profile a source, tabulate a level, grow, evaluate, score and edit."""

@@ -1,0 +1,116 @@
+"""From a source and settings to a tree."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chaid_sql.analysis.classes import choose_focus, cost_matrix
+from chaid_sql.analysis.pruning import pruned_by_method
+from chaid_sql.analysis.risk import pooled_risk
+from chaid_sql.growth import kinds
+from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_for, training_and_test
+from chaid_sql.growth.evaluate import count_by_node
+from chaid_sql.growth.guess import guess_from_sample, guess_from_tree
+from chaid_sql.growth.levels import Grower, split_on
+from chaid_sql.growth.profile import Profiler
+from chaid_sql.growth.roles import choose_predictors, resolve_names
+from chaid_sql.growth.sapling import Bounds, Sapling
+from chaid_sql.growth.source import open_source
+from chaid_sql.growth.tabulate import LARGE_ROWS, Tabulator
+from chaid_sql.growth.workspace import Workspace
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.settings import Method, Settings
+from chaid_sql.model.tree import Risk, TreeModel
+from chaid_sql.model.variables import Column, Kind, LeftOut, Variable, find_column
+from chaid_sql.sql.partition import Folds
+from chaid_sql.sql.sources import Rows
+
+SAMPLE_ROWS = 32_768
+
+
+def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:
+    opened = open_source(workspace, settings.where)
+    columns, settings = opened.columns, resolve_names(settings, opened.columns)
+    target_column = find_column(columns, settings.target)
+    candidates, left_out = choose_predictors(settings, columns)
+    cases = cases_of(workspace, target_column.as_variable(), settings, columns)
+    asks = [
+        kinds.ask_about_target(target_column, settings),
+        *(kinds.ask_about_predictor(c, settings) for c in candidates),
+    ]
+
+    training, test = training_and_test(workspace, opened, settings)
+    population = count_cases(workspace, training, cases, "The training data" if test else "The source")
+    sample = _take_sample(workspace, population, candidates)
+    profiler = Profiler(workspace, population, sample)
+    found = profiler.answer([ask for ask in asks if ask])
+    target = kinds.target_variable(target_column, settings, found.get(target_column.name))
+    described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in candidates]
+    predictors = tuple(each for each in described if isinstance(each, Variable))
+    left_out += [each for each in described if isinstance(each, LeftOut)]
+    _check_choices(settings, target, predictors, left_out)
+
+    tree = TreeModel(
+        settings=settings,
+        target=target,
+        predictors=tuple(kinds.relaxed(each, find_column(columns, each.name)) for each in predictors),
+        nodes=(),
+        left_out=tuple(left_out),
+        dropped=population.dropped,
+        costs=cost_matrix(target, costs),
+    )
+    chosen_focus = None if focus is None else choose_focus(target, focus)
+    population = replace(population, cases=replace(cases, target=target))
+    folds = Folds(lottery_for(workspace, settings, columns), settings.folds) if settings.folds else None
+    tabulator = Tabulator(workspace, population, predictors, reads=profiler.reads, folds=folds)
+    tree = _grow_nodes(tree, tabulator, sample)
+    tree = replace(tree, focus=choose_focus(target, None, tree.root.totals) if chosen_focus is None else chosen_focus)
+    if test:
+        counted = count_by_node(workspace, tree, test, columns, "The holdout")
+        tree = replace(tree, nodes=tuple(replace(node, test=counted.totals[node.id]) for node in tree.nodes))
+    return tree
+
+
+def _grow_nodes(tree: TreeModel, tabulator: Tabulator, sample: Rows | None) -> TreeModel:
+    settings, population = tree.settings, tabulator.population
+    lenient = Grower(tabulator, settings, split_on(settings.first, required=False) if settings.first else None)
+    grower = replace(lenient, root_rule=split_on(settings.first, required=True)) if settings.first else lenient
+    bounds = Bounds(settings.max_depth, *settings.size_limits(population.n))
+    guess = guess_from_sample(lenient, sample, bounds) if sample else None
+    if settings.folds:
+        tabulator.expect(2 * settings.max_depth + 2)
+    sapling = Sapling(tabulator.predictors, bounds, population.mean)
+    grower.grow([sapling], guess)
+    risk = _cross_validate(tree, lenient, sapling) if settings.folds else None
+    return replace(pruned_by_method(tree.with_nodes(sapling.nodes)), cross_validation=risk)
+
+
+def _cross_validate(tree: TreeModel, grower: Grower, full: Sapling) -> Risk:
+    """Grow a tree without each fold, on the full data's bins and categories, and pool their held-out losses."""
+    settings, tabulator = tree.settings, grower.tabulator
+    population, folds = tabulator.population, settings.folds or 0
+    if population.row_count < folds:
+        raise InputError(f"There are {folds} folds but only {population.row_count} rows.")
+    bounds = Bounds(settings.max_depth, *settings.size_limits(population.n * (folds - 1) / folds))
+    saplings = [Sapling(tabulator.predictors, bounds, population.mean, fold) for fold in range(folds)]
+    is_large = population.row_count >= LARGE_ROWS
+    grower.grow(saplings, guess_from_tree(full, tabulator, settings.max_depth - 1) if is_large else None)
+    if not all(sapling.nodes[0].n for sapling in saplings):
+        raise InputError("Every case fell in one fold. Cross-validation needs more rows, or a key with more values.")
+    return pooled_risk([pruned_by_method(tree.with_nodes(sapling.nodes)) for sapling in saplings])
+
+
+def _take_sample(workspace: Workspace, population: Population, candidates: Sequence[Column]) -> Rows | None:
+    if not (workspace.may_write and workspace.dialect.lists and population.row_count >= LARGE_ROWS):
+        return None
+    names = [each.name for each in population.cases.variables] + [each.name for each in candidates]
+    return Rows(workspace.store(population.rows.sample(list(dict.fromkeys(names)), SAMPLE_ROWS)), columnar=True)
+
+
+def _check_choices(
+    settings: Settings, target: Variable, predictors: Sequence[Variable], left_out: Sequence[LeftOut]
+) -> None:
+    if target.kind is Kind.CONTINUOUS and settings.method in (Method.ID3, Method.C45):
+        raise InputError(f"Method {settings.method} needs classes, and the target {target.name!r} is continuous.")
+    if settings.first and settings.first not in (each.name for each in predictors):
+        reason = next((each.reason for each in left_out if each.column == settings.first), "not among the predictors")
+        raise InputError(f"Cannot split first on {settings.first!r}: {reason}.")

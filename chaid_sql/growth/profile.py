@@ -1,0 +1,134 @@
+"""Find each column's categories or breaks: exactly, and with the shortcuts that a sample makes possible."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from chaid_sql.growth.cases import Population
+from chaid_sql.growth.workspace import Workspace
+from chaid_sql.model.values import Value, ValueType
+from chaid_sql.sql import profile as statements
+from chaid_sql.sql.profile import Ask, Verdict
+from chaid_sql.sql.sources import Rows
+
+# A column expected to have more distinct values than this has its breaks bracketed first.
+MANY_VALUES = 250_000
+# Histogram cells across the middle half of such a column's values.
+_CELLS = 512
+# facts.sql passes no verdict on a column of up to this many values.
+_FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The answer to an ``Ask``. ``values`` are sorted, and empty when the verdict withholds them."""
+
+    values: tuple[Value, ...] = ()
+    distinct: int = 0
+    cases: int = 0
+    has_missing: bool = False
+    verdict: Verdict = Verdict.NONE
+
+
+class Profiler:
+    """``reads`` counts the passes that the most-read column has cost so far."""
+
+    def __init__(self, workspace: Workspace, population: Population, sample: Rows | None) -> None:
+        self.workspace = workspace
+        self.population = population
+        self.sample = sample
+        self.reads = int(sample is not None)
+
+    def answer(self, asks: Sequence[Ask]) -> dict[str, Findings]:
+        self.workspace.report("Finding categories and breaks")
+        self.reads += 1
+        if self.sample is None:
+            return self._ask(self.population.rows, asks)
+        distinct, widths = self._probe(self.sample, [ask for ask in asks if ask.bins])
+        short = [replace(ask, bins=0) for ask in asks if not ask.bins or distinct.get(_name(ask), 0) <= ask.kept]
+        found = self._confirm(
+            short, self._ask(self.sample, [replace(ask, most=min(ask.most, ask.kept)) for ask in short])
+        )
+        rest = self._bracket([ask for ask in asks if _name(ask) not in found], widths)
+        found |= self._ask(self.population.rows, rest)
+        # Brackets hide how many values a column has, and the sample showed enough to bin it.
+        return found | {name: replace(found[name], distinct=distinct[name]) for name in widths}
+
+    def _ask(self, rows: Rows, asks: Sequence[Ask]) -> dict[str, Findings]:
+        found = {_name(ask): Findings() for ask in asks}
+        for batch in self._batches(asks):
+            by_item = defaultdict(list)
+            for item, *row in self.workspace.fetch(statements.find_values(rows, batch, self.population.cases)):
+                by_item[batch[item].variable].append(row)
+            for variable, answers in by_item.items():
+                _, distinct, cases, missing, verdict = answers[0]
+                values = sorted({variable.value_type.convert(row[0]) for row in answers if row[0] is not None})
+                found[variable.name] = Findings(tuple(values), distinct, int(cases), missing > 0, Verdict(verdict))
+        return found
+
+    def _confirm(self, asks: Sequence[Ask], sampled: dict[str, Findings]) -> dict[str, Findings]:
+        """Complete the short lists of values seen in the sample, by counting only the rows that hold another."""
+        found, checks = {}, []
+        for ask in asks:
+            seen = sampled[_name(ask)]
+            if seen.verdict is Verdict.TOO_MANY and seen.distinct > ask.most == ask.kept:
+                found[_name(ask)] = seen
+            elif seen.verdict is Verdict.NONE and seen.cases > 2 * ask.kept:
+                known = (*seen.values, *[None] * seen.has_missing)
+                checks.append(replace(ask, known=known, most=min(ask.most, ask.kept) - seen.distinct))
+        unsettled = False
+        for name, new in self._ask(self.population.rows, checks).items():
+            seen = sampled[name]
+            values = tuple(sorted(seen.values + new.values))
+            if new.verdict is Verdict.NONE and not seen.distinct <= _FEW_VALUES < len(values):
+                found[name] = Findings(values, len(values), seen.cases, seen.has_missing or new.has_missing)
+            else:
+                unsettled = True
+        self.reads = max(self.reads, 3) if unsettled else self.reads
+        return found
+
+    def _probe(self, sample: Rows, asks: Sequence[Ask]) -> tuple[dict[str, int], dict[str, float]]:
+        """Return each column's distinct values in the sample, and a cell width for those that have very many."""
+        distinct, widths = {}, {}
+        for batch in self._batches(asks, by_type=False):
+            statement = statements.probe(sample, [ask.variable for ask in batch], self.workspace.dialect)
+            for item, seen, once, twice, spread in self.workspace.fetch(statement):
+                ask = batch[item]
+                distinct[_name(ask)] = seen
+                # Chao's estimate of the values that the sample missed.
+                is_many = min(seen + once**2 / (2 * twice + 1), self.population.row_count) > MANY_VALUES
+                # An identifier is known by its exact count of values, which brackets would hide.
+                may_be_counter = ask.wary and once == seen and spread < 2 * self.population.n
+                may_be_identifier = ask.variable.value_type is ValueType.INTEGER and (may_be_counter or ask.is_capped)
+                if is_many and seen > ask.kept and 1e-300 < spread < math.inf and not may_be_identifier:
+                    widths[_name(ask)] = spread / _CELLS
+        return distinct, widths
+
+    def _bracket(self, asks: Sequence[Ask], widths: dict[str, float]) -> list[Ask]:
+        brackets = defaultdict(list)
+        for batch in self._batches([ask for ask in asks if _name(ask) in widths]):
+            self.reads = 3
+            statement = statements.find_brackets(self.population.rows, batch, widths, self.population.cases)
+            for item, below, top in sorted(self.workspace.fetch(statement), key=lambda row: row[2]):
+                convert = batch[item].variable.value_type.convert
+                brackets[_name(batch[item])].append((None if below is None else convert(below), convert(top)))
+        return [
+            Ask(ask.variable, 0, ask.bins, brackets=tuple(brackets[_name(ask)])) if _name(ask) in brackets else ask
+            for ask in asks
+        ]
+
+    def _batches(self, asks: Sequence[Ask], *, by_type: bool = True) -> Iterator[list[Ask]]:
+        """Group asks that one statement can answer. Decimals go alone, since a common scale could round them."""
+        families = defaultdict(list)
+        for ask in asks:
+            value_type = ask.variable.value_type
+            family = (value_type, bool(ask.bins), value_type is ValueType.DECIMAL and _name(ask))
+            families[by_type and family].append(ask)
+        step = self.workspace.dialect.most_items
+        for members in families.values():
+            yield from (members[start : start + step] for start in range(0, len(members), step))
+
+
+def _name(ask: Ask) -> str:
+    return ask.variable.name

@@ -1,0 +1,71 @@
+"""Match the names in the settings to a source's columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.limits import MAX_PREDICTORS
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Column, LeftOut, Variable, find_column
+
+_DATES = {ValueType.DATE, ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ}
+
+
+def resolve_names(settings: Settings, columns: Sequence[Column]) -> Settings:
+    """Spell every column as the source does, and refuse one that is not there."""
+
+    def spelled(value: Any) -> Any:
+        if isinstance(value, str):
+            return find_column(columns, value).name
+        if isinstance(value, dict):
+            return {spelled(name): each for name, each in value.items()}
+        return tuple(dict.fromkeys(map(spelled, value))) if isinstance(value, tuple) else value
+
+    options = ("target", "predictors", "exclude", "kinds", "frequency", "weight", "bins", "first", "holdout", "key")
+    return replace(settings, **{option: spelled(getattr(settings, option)) for option in options})
+
+
+def choose_predictors(settings: Settings, columns: Sequence[Column]) -> tuple[list[Column], list[LeftOut]]:
+    """Return the columns to profile, in the order in which they win ties, and those of an unusable type."""
+    taken = {getattr(settings, role): role for role in ("key", "holdout", "weight", "frequency", "target")}
+    for name in (*(settings.predictors or ()), settings.first):
+        if name is not None and name in taken and taken[name] != "key":
+            raise InputError(f"Column {name!r} cannot be both a predictor and the {taken[name]}.")
+    if settings.predictors is None:
+        chosen = [column for column in columns if column.name not in taken]
+    else:
+        chosen = [find_column(columns, name) for name in settings.predictors]
+    chosen = [column for column in chosen if column.name not in settings.exclude]
+    if len(chosen) > MAX_PREDICTORS:
+        raise InputError(f"There are {len(chosen):,} predictors; the limit is {MAX_PREDICTORS:,}. Name fewer.")
+    unusable = [LeftOut(c.name, f"nested or unsupported type {c.type_name[:40]}") for c in chosen if not c.value_type]
+    return [column for column in chosen if column.value_type], unusable
+
+
+def number_column(columns: Sequence[Column], name: str | None, role: str) -> Variable | None:
+    if name is None:
+        return None
+    column = find_column(columns, name)
+    if not (column.value_type and column.value_type.is_number):
+        raise InputError(f"The {role} column {name!r} must hold numbers, not {column.type_name}.")
+    return column.as_variable()
+
+
+def bind(variable: Variable, columns: Sequence[Column]) -> Variable:
+    """Fit a tree's variable to the column of that name in another source, which may hold it as a kindred type."""
+    column = find_column(columns, variable.name)
+    found, wanted = column.as_variable(), variable.value_type
+    held = found.value_type
+    if held is wanted or (held.is_number and wanted.is_number) or {held, wanted} <= _DATES:
+        return replace(variable, name=found.name, value_type=held, cast=found.cast)
+    converts = (
+        held is ValueType.TEXT
+        or (wanted is ValueType.TEXT and held in (ValueType.INTEGER, ValueType.UUID))
+        or {held, wanted} == {ValueType.BOOLEAN, ValueType.INTEGER}
+    )
+    if not converts:
+        raise InputError(f"Column {found.name!r} is of type {column.type_name}, but the tree was grown on {wanted}.")
+    from_text = held is ValueType.TEXT and wanted.is_number
+    return replace(variable, name=found.name, value_type=ValueType.FLOAT if from_text else wanted, cast=True)

@@ -1,0 +1,50 @@
+"""Open a source: its columns, and its rows in a form that is cheap to read again."""
+
+from dataclasses import dataclass, replace
+
+from chaid_sql.growth.workspace import Workspace
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.sources import FileSource
+from chaid_sql.model.variables import Column
+from chaid_sql.sql import sources
+from chaid_sql.sql.sources import Rows
+
+
+@dataclass(frozen=True)
+class Opened:
+    """``is_costly`` marks a source, such as a CSV file or a join, that DuckDB would rather copy than read twice."""
+
+    rows: Rows
+    columns: list[Column]
+    is_costly: bool = False
+    is_csv: bool = False
+
+
+def open_source(workspace: Workspace, where: str | None) -> Opened:
+    workspace.report("Opening the source")
+    dialect = workspace.dialect
+    source = workspace.engine.attach(workspace.access.source, workspace.access.reader)
+    if isinstance(source, FileSource) and source.format == "csv":
+        # Types guessed from the first rows alone would round a later 1.5 in a column of whole numbers.
+        source = replace(source, options={"sample_size": -1, **source.options})
+    relation = sources.relation_of(source, dialect, where)
+    columns = workspace.describe(relation)
+    if isinstance(source, FileSource):
+        is_columnar: bool | None = source.format == "parquet"
+        if is_columnar:
+            _check_parquet_files_agree(workspace, source)
+    else:
+        is_columnar = workspace.engine.is_columnar(dialect.render(Rows(relation).keep()))
+    is_csv = isinstance(source, FileSource) and source.format == "csv"
+    return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_columnar is False, is_csv)
+
+
+def _check_parquet_files_agree(workspace: Workspace, source: FileSource) -> None:
+    """DuckDB would read them all by the first one's columns, dropping extra ones and rounding wider types."""
+    if source.options.get("union_by_name") or not any(wildcard in source.pattern for wildcard in "*?["):
+        return
+    for name, file in workspace.fetch(sources.uneven_parquet_column(source, workspace.dialect)):
+        raise InputError(
+            f"The files' columns differ: {name!r} in {file} is missing from others, or has another type there. "
+            "To combine them by name, pass the reader option union_by_name=true."
+        )
