@@ -1,0 +1,7 @@
+"""The public names."""
+
+from chaid_sql.api.evaluation import Evaluation
+from chaid_sql.api.functions import grow, load
+from chaid_sql.api.tree import Tree
+
+__all__ = ["Evaluation", "Tree", "grow", "load"]

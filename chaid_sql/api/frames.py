@@ -1,0 +1,80 @@
+"""Results as pandas frames. pandas is imported only when one is asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from chaid_sql.analysis import risk
+from chaid_sql.analysis.classes import choose_focus, profit_by_class
+from chaid_sql.analysis.gains import Record, gains_by_node, gains_by_percentile
+from chaid_sql.engines.frames import to_arrow
+from chaid_sql.growth.score import leaves_in_order
+from chaid_sql.growth.workspace import Access, open_workspace
+from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.model.outputs import outputs
+from chaid_sql.model.settings import number_within
+from chaid_sql.model.tree import TreeModel
+from chaid_sql.model.variables import Column, find_column
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# Columns that are null for some nodes keep one type whatever the tree.
+_TYPES = {"parent": "Int64", "df": "Int64"} | dict.fromkeys(
+    ["statistic", "p_adjusted", "log10_p_adjusted", "effect"], "float"
+)
+
+
+def frame_of(records: Sequence[Record], columns: list[str] | None = None) -> "DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame(list(records), columns=columns)
+    return frame.astype({name: each for name, each in _TYPES.items() if name in frame})
+
+
+def gains_frame(
+    tree: TreeModel, totals: risk.ByNode, by: str, focus: object, profits: Mapping[Any, float] | None, step: float
+) -> "DataFrame":
+    tree, by_class = focused(tree, focus), None if profits is None else profit_by_class(tree.target, profits)
+    if by == "node":
+        return frame_of(gains_by_node(tree, totals, by_class))
+    if by == "percentile":
+        return frame_of(gains_by_percentile(tree, totals, number_within("step", step, 0.01, 100), by_class))
+    raise unknown_name("kind of gains table", by, ["node", "percentile"])
+
+
+def confusion_frame(tree: TreeModel, totals: risk.ByNode) -> "DataFrame":
+    import pandas as pd
+
+    if tree.is_regression:
+        raise InputError(f"A confusion matrix needs classes, and the target {tree.target.name!r} is continuous.")
+    matrix, classes = risk.confusion(tree, totals), list(tree.target.values)
+    frame = pd.DataFrame(matrix, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted"))
+    return frame if tree.settings.weight else frame.astype(np.int64)
+
+
+def focused(tree: TreeModel, focus: object) -> TreeModel:
+    return tree if focus is None else replace(tree, focus=choose_focus(tree.target, focus))
+
+
+def predictions(tree: TreeModel, frame: Any) -> "DataFrame":
+    import pandas as pd
+
+    names = [variable.name for variable in tree.used_predictors]
+    if isinstance(frame, pd.DataFrame):
+        for name in names:
+            find_column([Column(str(each), "", None) for each in frame.columns], name)
+    table = to_arrow(frame, names or None)
+    if names:
+        # A column with no value has whatever type its library gives to nothing. As text it converts to any.
+        columns = [pa.nulls(len(each), pa.string()) if each.null_count == len(each) else each for each in table.columns]
+        with open_workspace(Access(None, pa.table(columns, table.column_names))) as workspace:
+            leaves = leaves_in_order(workspace, tree)
+    else:
+        leaves = np.zeros(table.num_rows, dtype=np.intp)
+    positions = np.searchsorted([leaf.id for leaf in tree.leaves], leaves)
+    by_leaf = pd.DataFrame({name: list(values.values()) for name, values in outputs(tree).items()})
+    return by_leaf.take(positions).set_axis(frame.index if isinstance(frame, pd.DataFrame) else range(len(leaves)))

@@ -1,0 +1,194 @@
+"""The tree that users hold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from chaid_sql.analysis import pruning
+from chaid_sql.analysis.classes import cost_matrix
+from chaid_sql.api.evaluation import Evaluation
+from chaid_sql.api.frames import focused
+from chaid_sql.api.origin import Origin
+from chaid_sql.api.progress import ProgressOption, watched
+from chaid_sql.api.views import TreeViews
+from chaid_sql.export import saved
+from chaid_sql.growth import edit
+from chaid_sql.growth.evaluate import count_by_node
+from chaid_sql.growth.score import score
+from chaid_sql.growth.source import open_source
+from chaid_sql.growth.workspace import Access
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.files import PathLike
+from chaid_sql.model.limits import MAX_DEPTH
+from chaid_sql.model.settings import number_within
+from chaid_sql.model.sources import Query
+from chaid_sql.model.tree import StopReason, TreeModel
+
+Reader = Mapping[str, Any] | None
+
+
+class Tree(TreeViews):
+    """A grown tree. It never changes: each edit returns a new one, with its nodes numbered afresh.
+
+    ``queries`` holds every statement that was sent to make it: ``sql``, the ``rows`` returned, and ``seconds``.
+    """
+
+    def __init__(self, model: TreeModel, queries: Sequence[Query] = (), origin: Origin | None = None) -> None:
+        self.model = model
+        self.queries = tuple(queries)
+        self._origin = origin or Origin()
+        self.dialect = self._origin.dialect or "duckdb"
+
+    @staticmethod
+    def from_json(text: str) -> "Tree":
+        """Rebuild a tree from ``to_json``."""
+        return Tree(saved.loads(text))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree.from_json, (self.to_json(),)
+
+    def score(
+        self,
+        conn: object,
+        source: object,
+        into: PathLike,
+        *,
+        replace: bool = False,
+        where: str | None = None,
+        dialect: str | None = None,
+        reader: Reader = None,
+        progress: ProgressOption = None,
+    ) -> int:
+        """Write the source's rows, scored as by ``to_sql``, to the table ``into``, and return how many there are.
+
+        On DuckDB, ``into`` may be a Parquet or CSV path. What is already there stays unless ``replace`` is true.
+        """
+        with watched(Access(conn, source, dialect, reader or {}), progress, writes=True) as workspace:
+            return score(workspace, self.model, str(into), where=where, replace=replace)
+
+    def evaluate(
+        self,
+        conn: object,
+        source: object,
+        *,
+        where: str | None = None,
+        dialect: str | None = None,
+        reader: Reader = None,
+        progress: ProgressOption = None,
+    ) -> Evaluation:
+        """Measure the tree on another source, in the database."""
+        with watched(Access(conn, source, dialect, reader or {}), progress) as workspace:
+            opened = open_source(workspace, where)
+            counted = count_by_node(workspace, self.model, opened.rows, opened.columns)
+        return Evaluation(self.model, counted, workspace.engine.queries)
+
+    def refresh(
+        self,
+        conn: object,
+        source: object,
+        *,
+        where: str | None = None,
+        dialect: str | None = None,
+        reader: Reader = None,
+        progress: ProgressOption = None,
+    ) -> "Tree":
+        """Keep the splits and the names, and take every figure from a new source."""
+        access = Access(conn, source, dialect, reader or {})
+        with watched(access, progress) as workspace:
+            model = edit.refresh(workspace, self.model, where)
+        return Tree(model, workspace.engine.queries, Origin.of(access, where, workspace.dialect.name))
+
+    def split(
+        self,
+        conn: object,
+        node: int,
+        predictor: str,
+        *,
+        groups: Sequence[Sequence[Any]] | None = None,
+        breaks: Sequence[Any] | None = None,
+        **options: Any,
+    ) -> "Tree":
+        """Split a node on a predictor, in place of any split that it has.
+
+        The categories merge as usual unless you give ``groups`` (None stands for missing; whatever is not listed makes
+        one more branch) or ``breaks``. The other keywords are those of ``grow_from``.
+        """
+        return self._regrown(conn, node, 1, edit.Choice(predictor, groups, breaks), **options)
+
+    def grow_from(self, conn: object, node: int, levels: int = 1, **options: Any) -> "Tree":
+        """Grow up to ``levels`` new levels under a node, in place of any that it has.
+
+        A loaded tree needs ``source=``, and ``where=`` if it was grown with one. ``dialect``, ``reader``, ``progress``
+        and the options of ``grow`` for tests and sizes may be given too.
+        """
+        return self._regrown(conn, node, levels, None, **options)
+
+    def prune(
+        self,
+        nodes: int | Iterable[int] | None = None,
+        *,
+        complexity: float | None = None,
+        confidence: float | None = None,
+        against: Evaluation | str | None = None,
+    ) -> "Tree":
+        """Remove the splits of some ``nodes``, or those that do not earn their place.
+
+        ``complexity`` is CART's cost for each leaf, and ``confidence`` C4.5's level. ``against`` is ``"holdout"`` or an
+        evaluation: a split then stays only if it lowers the loss on those cases.
+        """
+        if sum(each is not None for each in (nodes, complexity, confidence, against)) != 1:
+            raise InputError("Prune by exactly one of: nodes, complexity=, confidence=, against=.")
+        model = self.model
+        if complexity is not None:
+            model = pruning.by_complexity(model, model.settings.updated({"complexity": complexity}).complexity)
+        elif confidence is not None:
+            model = pruning.by_pessimistic_error(model, model.settings.updated({"confidence": confidence}).confidence)
+        elif against is not None:
+            model = pruning.by_test_loss(
+                model, self._totals(against) if isinstance(against, str) else self._totals_of(against)
+            )
+        else:
+            chosen = [model.node(each) for each in (nodes if isinstance(nodes, Iterable) else [nodes])]
+            model = pruning.without_splits(model, chosen, StopReason.EDITED)
+        return Tree(model, self.queries, self._origin)
+
+    def rename(self, node: int, name: str | None) -> "Tree":
+        """Name a segment, or with None remove its name. The leaves under a named node share its name."""
+        chosen = self.model.node(node)
+        model = self.model.with_nodes({chosen.id: replace(chosen, name=str(name) if name else None)})
+        return Tree(model, self.queries, self._origin)
+
+    def with_costs(self, costs: object) -> "Tree":
+        """Predict under other misclassification costs. They never change the splits."""
+        model = replace(self.model, costs=cost_matrix(self.model.target, costs), cross_validation=None)
+        return Tree(model, self.queries, self._origin)
+
+    def with_focus(self, focus: object) -> "Tree":
+        """Show rates and lifts for another class."""
+        return Tree(focused(self.model, focus), self.queries, self._origin)
+
+    def _regrown(
+        self,
+        conn: object,
+        node: int,
+        levels: int,
+        choice: edit.Choice | None,
+        *,
+        source: object = None,
+        where: str | None = None,
+        dialect: str | None = None,
+        reader: Reader = None,
+        progress: ProgressOption = None,
+        **options: Any,
+    ) -> "Tree":
+        chosen = self.model.node(node)
+        number_within("levels", levels, 1, MAX_DEPTH - chosen.depth, whole=True)
+        if fixed := options.keys() - edit.ADJUSTABLE:
+            raise InputError(f"An edit cannot take {min(fixed)}. It takes {', '.join(edit.ADJUSTABLE)}.")
+        access = self._origin.access(conn, source, dialect, reader)
+        # The filter in the settings may have come from a file, so it is never run.
+        where = self._origin.where if where is None else where
+        settings = replace(self.model.settings.updated(options), where=where, max_depth=levels)
+        with watched(access, progress) as workspace:
+            model = edit.regrow(workspace, self.model, chosen, settings, choice)
+        return Tree(model, workspace.engine.queries, Origin.of(access, where, workspace.dialect.name))

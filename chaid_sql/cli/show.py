@@ -1,0 +1,107 @@
+"""The commands that present a saved tree: ``show``, ``report`` and ``sql``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import chaid_sql
+from chaid_sql.cli import options as shared
+from chaid_sql.cli.options import option, pairs
+from chaid_sql.cli.output import Format, FormatOption, print_table
+from chaid_sql.model.errors import InputError, unknown_name
+
+
+class Table(StrEnum):
+    TREE = "tree"
+    NODES = "nodes"
+    RULES = "rules"
+    GAINS = "gains"
+    PERCENTILES = "percentiles"
+    RISK = "risk"
+    CONFUSION = "confusion"
+    IMPORTANCE = "importance"
+    CANDIDATES = "candidates"
+    PREDICTORS = "predictors"
+
+
+def show(
+    tree: shared.TreeFile,
+    table: Annotated[Table, typer.Argument(help=f"What to show: {', '.join(Table)}.", metavar="TABLE")] = Table.TREE,
+    node: Annotated[int, option("For candidates: the node. Default: the root.", "N")] = 0,
+    top: Annotated[int | None, option("For rules: only the best N.", "N")] = None,
+    share: Annotated[float | None, option("For rules: the best that cover this share of cases.", "SHARE")] = None,
+    min_lift: Annotated[float | None, option("For rules: only those with this much lift.", "X")] = None,
+    profits: Annotated[list[str] | None, option("For gains: the profit from a case of a class.", "CLASS=X")] = None,
+    focus: shared.Focus = None,
+    dialect: shared.Dialect = None,
+    format: FormatOption = Format.TEXT,
+    config: shared.Config = None,
+) -> None:
+    """Print a saved tree, or one of its tables."""
+    loaded = chaid_sql.load(tree)
+    loaded = loaded if focus is None else loaded.with_focus(focus)
+    match table:
+        case Table.TREE if format is Format.TEXT:
+            typer.echo(loaded)
+            return
+        case Table.TREE:
+            frame = loaded.nodes()
+        case Table.RULES:
+            frame = loaded.rules(top, share=share, min_lift=min_lift, dialect=dialect)
+            frame = frame.drop(columns="where") if format is Format.TEXT else frame
+        case Table.GAINS | Table.PERCENTILES:
+            frame = loaded.gains("node" if table is Table.GAINS else "percentile", profits=pairs("profits", profits))
+        case Table.CONFUSION:
+            frame = loaded.confusion().add_prefix("predicted_").reset_index()
+        case Table.CANDIDATES:
+            frame = loaded.candidates(node)
+        case _:
+            frame = getattr(loaded, table)()
+    print_table(frame, format)
+
+
+def report(
+    tree: shared.TreeFile,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="A .html, .svg, .dot, .mmd or .pmml file. Default: TREE.html."
+        ),
+    ] = None,
+    title: Annotated[str | None, option("The report's heading.", "TEXT")] = None,
+    test: Annotated[str | None, option("Set this source's figures beside training's.", "SOURCE")] = None,
+    db: shared.Database = None,
+    reader: shared.Reader = None,
+    dialect: shared.Dialect = None,
+    config: shared.Config = None,
+) -> None:
+    """Write a saved tree as a report that works offline, a picture or PMML."""
+    loaded, output = chaid_sql.load(tree), output or tree.with_suffix(".html")
+    writers = {".svg": loaded.to_svg, ".dot": loaded.to_dot, ".mmd": loaded.to_mermaid, ".pmml": loaded.to_pmml}
+    if (suffix := output.suffix.lower()) in writers:
+        writers[suffix](output)
+    elif suffix in (".html", ".htm"):
+        evaluation = None
+        if test:
+            with shared.connection(db) as conn:
+                evaluation = loaded.evaluate(conn, test, reader=pairs("reader", reader))
+        loaded.to_html(output, title=title, test=evaluation, dialect=dialect)
+    else:
+        raise unknown_name("kind of report", suffix, [".html", *writers])
+    typer.echo(f"Wrote {output}")
+
+
+def sql(
+    tree: shared.TreeFile,
+    source: Annotated[str | None, typer.Argument(help="The table, SELECT or file to score.", metavar="SOURCE")] = None,
+    case: Annotated[str | None, option("Print only the CASE for node, prediction or a probability.", "OUTPUT")] = None,
+    dialect: shared.Dialect = None,
+    config: shared.Config = None,
+) -> None:
+    """Print a saved tree as SQL."""
+    loaded = chaid_sql.load(tree)
+    if case is None and source is None:
+        raise InputError("Name the source to score, or ask for the bare expression with --case node.")
+    print(loaded.to_case(case, dialect) if case else loaded.to_sql(source or "", dialect))

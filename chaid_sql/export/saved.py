@@ -1,0 +1,122 @@
+"""The saved tree: versioned JSON. A file is only data, so loading checks all of it and trusts none."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from chaid_sql.export.codec import from_json, to_json
+from chaid_sql.model import limits
+from chaid_sql.model.cells import ClassTotals, Moments, Totals
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.files import PathLike
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.splits import Split
+from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.model.variables import Variable
+
+FORMAT = "chaid_sql tree"
+VERSION = 1
+
+
+def dumps(tree: TreeModel) -> str:
+    """Write a line for each predictor and each node, so that files diff well."""
+    lines = []
+    for key, value in ({"format": FORMAT, "version": VERSION} | to_json(tree)).items():
+        if key in ("predictors", "nodes") and value:
+            lines.append(f' "{key}": [\n  ' + ",\n  ".join(map(_compact, value)) + "\n ]")
+        else:
+            lines.append(f' "{key}": {_compact(value)}')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def read(path: PathLike) -> TreeModel:
+    try:
+        return loads(Path(path).expanduser().read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def loads(text: str | bytes, origin: str = "The text") -> TreeModel:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is damaged, or is not a saved tree: it is not JSON ({error}).") from None
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise InputError(f"{origin} is not a saved chaid_sql tree.")
+    version = document.pop("version", None)
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(f"{origin} has format version {version}, from a newer chaid_sql. Upgrade to open it.")
+    try:
+        _require(version == VERSION, "it has no valid format version")
+        return _checked(from_json(TreeModel, document))
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
+        raise InputError(f"{origin} is damaged: {error}") from None
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def _checked(tree: TreeModel) -> TreeModel:
+    """Give labels their types back, and refuse a tree that does not hold together."""
+    Settings.from_options(vars(tree.settings))
+    tree = replace(tree, target=_typed(tree.target), predictors=tuple(map(_typed, tree.predictors)))
+    classes = len(tree.target.values)
+    _require(tree.is_regression != bool(classes) and 0 <= tree.focus < max(classes, 1), "its classes are wrong")
+    _require(tree.costs is None or [len(row) for row in tree.costs] == [classes] * classes, "its costs are wrong")
+    _require(bool(tree.nodes) and tree.root.n > 0, "it has no cases")
+    children = [child for node in tree.nodes for child in node.children]
+    _require(children == list(range(1, len(tree.nodes))), "its nodes are not in order")
+    _require(tree.with_nodes({}).nodes == tree.nodes, "its nodes are not in order")
+    return replace(tree, nodes=tuple(_checked_node(tree, node) for node in tree.nodes))
+
+
+def _checked_node(tree: TreeModel, node: Node) -> Node:
+    problem = f"node {node.id} is inconsistent"
+    _require(_fits(tree, node.totals) and (node.test is None or _fits(tree, node.test)), problem)
+    _require(all(each.column in tree.variables for each in node.candidates), problem)
+    _require(len(node.children) == (node.split.size if node.split else 0), problem)
+    if node.split is None:
+        return node
+    _require(node.depth < limits.MAX_DEPTH and node.split.column in tree.variables, problem)
+    _require(sum(tree.nodes[child].n for child in node.children) == node.n, problem)
+    return replace(node, split=_checked_split(node.split, tree.variables[node.split.column], problem))
+
+
+def _checked_split(split: Split, variable: Variable, problem: str) -> Split:
+    convert = variable.value_type.convert
+    named = (child for child in (split.default, split.missing, split.pooled) if child is not None)
+    _require(split.size > 1 and all(0 <= child < split.size for child in named), problem)
+    _require((split.breaks is not None) == variable.has_thresholds == (split.groups is None), problem)
+    if split.groups is not None:
+        groups = tuple(tuple(map(convert, group)) for group in split.groups)
+        values = [value for group in groups for value in group]
+        _require(len(groups) == split.size and len(set(values)) == len(values), problem)
+        return replace(split, groups=groups, absent=tuple(map(convert, split.absent)))
+    breaks: list[Any] = [convert(value) for value in split.breaks or ()]
+    has_missing_child = split.missing == split.size - 1 == len(breaks) + 1
+    _require(breaks == sorted(set(breaks)) and (has_missing_child or split.size == len(breaks) + 1), problem)
+    return replace(split, breaks=tuple(breaks))
+
+
+def _typed(variable: Variable) -> Variable:
+    return replace(variable, values=tuple(map(variable.value_type.convert, variable.values)))
+
+
+def _fits(tree: TreeModel, totals: Totals) -> bool:
+    if isinstance(totals, Moments):
+        figures = [totals.n, totals.weight, totals.squares, totals.fourths, abs(totals.mean), abs(totals.cubes)]
+    else:
+        figures = [*totals.counts, *totals.weights]
+    has_shape = not isinstance(totals, ClassTotals) or len(totals.counts) == len(totals.weights) == len(
+        tree.target.values
+    )
+    is_sound = all(0 <= figure < math.inf for figure in figures) and bool(totals.n) == bool(totals.weight)
+    return isinstance(totals, Moments) == tree.is_regression and has_shape and is_sound
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
