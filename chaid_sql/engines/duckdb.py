@@ -1,13 +1,16 @@
 """DuckDB: a user's connection, the connection behind a relation, or an embedded one."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from uuid import uuid4
 
@@ -48,19 +51,34 @@ _INPUT_ERRORS = (
     duckdb.IOException,
     duckdb.ParserException,
 )
+_CREATE_AS = re.compile(r'/\* chaid_sql \*/ CREATE [A-Z ]+(?:"[^"]*"\.?)+ AS (.*)', re.DOTALL)
 # A node-and-class key and a pack of codes take about 18 bits. Under this bound DuckDB groups them without hashing.
 _PERFECT_HASH_BITS = 20
+
+
+@cache
+def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
+    """Start one database a process, as that is slow. Sessions keep only temporary tables in it."""
+    spill = tempfile.mkdtemp(prefix="chaid_sql_")
+    atexit.register(shutil.rmtree, spill, ignore_errors=True)
+    settings = {
+        "temp_directory": spill,
+        "perfect_ht_threshold": _PERFECT_HASH_BITS,
+        "enable_external_file_cache": False,
+    }
+    return duckdb.connect(config=settings)
 
 
 class DuckDBEngine(Engine):
     dialect = "duckdb"
 
     def __init__(self, conn: Any) -> None:
-        """With None, each session has an embedded database of its own."""
+        """With None, each session has its own connection to an embedded database."""
         super().__init__()
         self._conn = conn
         self.is_embedded = conn is None
         self._relation_name = f"chaid_{uuid4().hex[:12]}"
+        self._owns_transaction = self.is_embedded
         self._cleanup = ExitStack()
         self._orders: dict[str, tuple[Value, ...]] = {}
 
@@ -76,14 +94,13 @@ class DuckDBEngine(Engine):
     def session(self, *, writes: bool = False) -> Iterator[None]:
         with self._cleanup as cleanup:
             if self.is_embedded:
-                spill = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chaid_sql_"))
-                config: dict[str, Any] = {"temp_directory": spill, "perfect_ht_threshold": _PERFECT_HASH_BITS}
-                self._conn = cleanup.enter_context(duckdb.connect(config=config))
+                self._conn = cleanup.enter_context(_embedded_database(os.getpid()).cursor())
                 self._conn.execute("SET enable_progress_bar = false")
             elif not writes:
                 self._widen_perfect_hashing()
                 if self._value("SELECT txid_current()") != self._value("SELECT txid_current()"):
                     self.run("BEGIN TRANSACTION")
+                    self._owns_transaction = True
                     cleanup.callback(self._quietly, "ROLLBACK")
             yield
 
@@ -114,6 +131,13 @@ class DuckDBEngine(Engine):
         return all(_COLUMNAR_OPERATORS.fullmatch(operator["name"].strip()) for operator in operators)
 
     def _fetch(self, sql: str) -> pa.Table:
+        if self._owns_transaction and not isinstance(self._conn, duckdb.DuckDBPyRelation):
+            # Binding once saves a quarter of a small query's time. DuckDB's warning is about copying large results.
+            warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
+            return self._conn.execute(sql).to_arrow_table()
+        # In the caller's transaction, a SELECT that cannot be bound must fail before the CREATE around it does.
+        if created := _CREATE_AS.match(sql):
+            self._sql(created[1])
         result = self._sql(sql)
         return pa.table({}) if result is None else result.to_arrow_table()
 

@@ -30,9 +30,7 @@ def guess_from_sample(grower: Grower, sample: Rows, bounds: Bounds) -> Guess | N
         full.predictors, Bounds(depth, bounds.min_parent * share, bounds.min_child * share), population.mean
     )
     root = pilot.buds[0]
-    # Counted as a source with reads to spare, the sample is never stored a second time.
-    tabulator = Tabulator(full.workspace, population, full.predictors, reads=-_DEEPEST)
-    replace(grower, tabulator=tabulator).grow([pilot])
+    replace(grower, tabulator=Tabulator(full.workspace, population, full.predictors)).grow([pilot])
     guess = guess_from_tree(pilot, full, depth)
     if guess.depth < bounds.max_depth - 1 or not root.parts:
         return guess

@@ -24,7 +24,8 @@ def ask_about_target(column: Column, settings: Settings) -> Ask | None:
             raise InputError(f"A continuous target must hold numbers, and {column.name!r} is {column.type_name}.")
         return None
     most = 2 if kind is None and variable.value_type.is_number else limits.MAX_CLASSES
-    return Ask(variable, kept=most, most=most)
+    # Asking for bins, which it will never get, lets it share a statement with the predictors of its type.
+    return Ask(variable, kept=most, most=most, bins=most * variable.value_type.has_order)
 
 
 def target_variable(column: Column, settings: Settings, found: Findings | None) -> Variable:

@@ -46,7 +46,9 @@ class Profiler:
         if self.sample is None:
             return self._ask(self.population.rows, asks)
         distinct, widths = self._probe(self.sample, [ask for ask in asks if ask.bins])
-        short = [replace(ask, bins=0) for ask in asks if not ask.bins or distinct.get(_name(ask), 0) <= ask.kept]
+        short = [
+            replace(ask, bins=0) for ask in asks if ask.most == ask.kept or distinct.get(_name(ask), 0) <= ask.kept
+        ]
         found = self._confirm(
             short, self._ask(self.sample, [replace(ask, most=min(ask.most, ask.kept)) for ask in short])
         )
@@ -57,9 +59,10 @@ class Profiler:
 
     def _ask(self, rows: Rows, asks: Sequence[Ask]) -> dict[str, Findings]:
         found = {_name(ask): Findings() for ask in asks}
+        shape = self.workspace.dialect.shape_for(self.population.row_count)
         for batch in self._batches(asks):
             by_item = defaultdict(list)
-            for item, *row in self.workspace.fetch(statements.find_values(rows, batch, self.population.cases)):
+            for item, *row in self.workspace.fetch(statements.find_values(rows, batch, self.population.cases, shape)):
                 by_item[batch[item].variable].append(row)
             for variable, answers in by_item.items():
                 _, distinct, cases, missing, verdict = answers[0]
@@ -100,7 +103,7 @@ class Profiler:
                 is_many = min(seen + once**2 / (2 * twice + 1), self.population.row_count) > MANY_VALUES
                 # An identifier is known by its exact count of values, which brackets would hide.
                 may_be_counter = ask.wary and once == seen and spread < 2 * self.population.n
-                may_be_identifier = ask.variable.value_type is ValueType.INTEGER and (may_be_counter or ask.is_capped)
+                may_be_identifier = may_be_counter or ask.is_capped
                 if is_many and seen > ask.kept and 1e-300 < spread < math.inf and not may_be_identifier:
                     widths[_name(ask)] = spread / _CELLS
         return distinct, widths

@@ -11,6 +11,7 @@ from chaid_sql.model.splits import split_from_codes
 from chaid_sql.model.tree import Node, StopReason
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.routes import Fork, Route
+from chaid_sql.stats.batches import code_starts
 from chaid_sql.stats.contest import Entry
 from chaid_sql.stats.tables import Flags
 
@@ -73,7 +74,7 @@ class Sapling:
         self.buds = [Bud(0, None, 0, centre)]
         # For each node that splits: the predictor's number, and the node that each code goes to.
         self.forks: dict[int, tuple[int, list[int]]] = {}
-        self._starts = np.cumsum([0, *(variable.size for variable in predictors)]).tolist()
+        self._starts = code_starts(predictors).tolist()
         self._next_id = 1
 
     def codes(self, predictor: int) -> slice:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from chaid_sql.growth.csv_files import load_csv
 from chaid_sql.growth.workspace import Workspace
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import FileSource
@@ -12,31 +13,28 @@ from chaid_sql.sql.sources import Rows
 
 @dataclass(frozen=True)
 class Opened:
-    """``is_costly`` marks a source, such as a CSV file or a join, that DuckDB would rather copy than read twice."""
+    """``is_costly`` marks a source, such as a join, that DuckDB would rather copy than read twice."""
 
     rows: Rows
     columns: list[Column]
     is_costly: bool = False
-    is_csv: bool = False
 
 
 def open_source(workspace: Workspace, where: str | None) -> Opened:
     workspace.report("Opening the source")
     dialect = workspace.dialect
     source = workspace.engine.attach(workspace.access.source, workspace.access.reader)
-    if isinstance(source, FileSource) and source.format == "csv":
-        # Types guessed from the first rows alone would round a later 1.5 in a column of whole numbers.
-        source = replace(source, options={"sample_size": -1, **source.options})
+    is_columnar: bool | None = None
+    if isinstance(source, FileSource):
+        is_columnar = source.format == "parquet" or workspace.may_write
+        source = load_csv(workspace, source) if source.format == "csv" else source
     relation = sources.relation_of(source, dialect, where)
     columns = workspace.describe(relation)
-    if isinstance(source, FileSource):
-        is_columnar: bool | None = source.format == "parquet"
-        if is_columnar:
-            _check_parquet_files_agree(workspace, source)
-    else:
+    if is_columnar is None:
         is_columnar = workspace.engine.is_columnar(dialect.render(Rows(relation).keep()))
-    is_csv = isinstance(source, FileSource) and source.format == "csv"
-    return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_columnar is False, is_csv)
+    if isinstance(source, FileSource) and source.format == "parquet":
+        _check_parquet_files_agree(workspace, source)
+    return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_costly=is_columnar is False)
 
 
 def _check_parquet_files_agree(workspace: Workspace, source: FileSource) -> None:

@@ -21,6 +21,7 @@ LARGE_ROWS = 400_000
 # How often a predictor may be read from the source when a scratch table is allowed.
 MOST_READS = 4
 
+_PACKING_ROWS = 10_000
 _PACK_CODES = 256
 # Packs shrink as keys multiply, so that their groups stay well under the rows and within the processor's cache.
 _ROWS_PER_GROUP = 8
@@ -52,9 +53,10 @@ class Tabulator:
 
     def expect(self, scans: int, *, likely: int | None = None) -> None:
         """Store the coded rows if that pays, given the most scans that may be left and how many are likely."""
-        is_large = self.population.row_count >= LARGE_ROWS
+        # On DuckDB a scratch table costs less than planning the codes again, however small the source.
+        pays = self.population.row_count >= LARGE_ROWS or self.workspace.dialect.lists
         # Where one scan is likely to do, there must be a read to spare for storing the rows if it does not.
-        worth_it = is_large and (likely or scans) > 1
+        worth_it = pays and (likely or scans) > 1
         worst_reads = min(scans, 2) if likely == 1 else scans
         if self.workspace.may_write and not self.coded.stored and (worth_it or self.reads + worst_reads > MOST_READS):
             self.workspace.report("Encoding the rows")
@@ -77,8 +79,9 @@ class Tabulator:
         coded = self.coded if self.coded.stored else replace(self.coded, packing=packing)
         self.reads += not coded.stored
         dialect, packs = self.workspace.dialect, range(len(packing.packs))
+        shape = dialect.shape_for(self.population.row_count)
         for start in range(0, len(packs), dialect.most_items):
-            statement = level.tabulate(coded, scan, packing, packs[start : start + dialect.most_items], dialect.shape)
+            statement = level.tabulate(coded, scan, packing, packs[start : start + dialect.most_items], shape)
             keys, slot, *totals = self.workspace.run(statement).columns
             if keys.null_count or slot.null_count:
                 raise SourceChangedError
@@ -95,4 +98,5 @@ class Tabulator:
 
     def _packing(self, keys: int) -> Packing:
         groups = min(self.population.row_count / _ROWS_PER_GROUP, _MOST_GROUPS)
-        return Packing.within(self.sizes, min(_PACK_CODES, groups / keys))
+        is_tiny = self.population.row_count < _PACKING_ROWS
+        return Packing.within(self.sizes, 1 if is_tiny else min(_PACK_CODES, groups / keys))

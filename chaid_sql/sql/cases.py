@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlglot import Expr, exp
 
 from chaid_sql.model.limits import MAX_MAGNITUDE
+from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.expressions import (
@@ -57,9 +58,11 @@ class Cases:
     def census(self, rows: Rows) -> Expr:
         """Count usable and unusable rows, and find a numeric target's mean."""
         target = self.target if self.target.value_type.is_number else None
-        huge = self._outside(target, -MAX_MAGNITUDE, MAX_MAGNITUDE)
+        huge = self._outside(
+            target if self.target.value_type is ValueType.FLOAT else None, -MAX_MAGNITUDE, MAX_MAGNITUDE
+        )
         summable = all_of([self.usable(), negated(huge.copy())])
-        frequency = case([(self.usable(), self._rounded(self.frequency))]) if self.frequency else number(1)
+        frequency = case([(self.usable(), self._rounded(self.frequency))]) if self.frequency else number(0)
         return template(
             "cases",
             no_target=self._missing(self.target),

@@ -1,6 +1,6 @@
 """Rows as small integers: each predictor's code, packed, with the target and the weights."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -17,6 +17,7 @@ from chaid_sql.sql.expressions import (
     case,
     cast,
     is_missing,
+    list_item,
     literal,
     number,
     operand,
@@ -99,25 +100,20 @@ def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
     by_list = dialect.lists and variable.kind is not Kind.CONTINUOUS
     if variable.has_thresholds and not (by_list and variable.value_type is ValueType.INTEGER):
         return search(value, labels[: present - 1], [*codes[:-1], case(missing, codes[-1])])
-    if by_list:
-        return times(_position(variable, value, labels, dialect), stride)
-    return case(missing, case(zip(labels, codes, strict=False), codes[-1] if variable.pooled else None, on=value))
-
-
-def _position(variable: Variable, value: Expr, labels: Sequence[Expr], dialect: Dialect) -> Expr:
-    """Find a code with functions, which DuckDB applies once to each entry of a dictionary, as it does not a CASE."""
+    rest = case(missing, codes[-1] if variable.pooled else None)
+    if not by_list:
+        return case(missing, case(zip(labels, codes, strict=False), codes[-1] if variable.pooled else None, on=value))
+    # DuckDB applies these functions once to each entry of a Parquet dictionary, as it does not a CASE or a product.
     if len(labels) > _LONG_LIST and all(label.is_string for label in labels):
-        enum = exp.DataType(this=Type.ENUM, expressions=list(labels))
-        found = cast(call("ENUM_CODE", exp.TryCast(this=value.copy(), to=enum)), Type.INT)
+        enum = exp.DataType(this=Type.ENUM, expressions=labels)
+        found = times(cast(call("ENUM_CODE", exp.TryCast(this=value, to=enum)), Type.INT), stride)
     else:
-        absent = [exp.Null()] * (variable.has_missing and not variable.pooled)
-        found = binary(exp.Sub, call("LIST_POSITION", exp.Array(expressions=[*labels, *absent]), value.copy()), 1)
-        if not variable.pooled and not (variable.has_missing and variable.value_type is ValueType.FLOAT):
-            return found
-    last = number(variable.size - 1)
-    if variable.pooled and variable.has_missing:
-        last = case([(is_missing(value, variable.value_type, dialect), last)], number(variable.size - 2))
-    return exp.Coalesce(this=found, expressions=[last]) if variable.pooled or variable.has_missing else found
+        strides = [each * stride for each in range(len(labels))]
+        if missing and variable.value_type is not ValueType.FLOAT:
+            labels, strides, missing = [*labels, exp.Null()], [*strides, present * stride], []
+            rest = codes[-1]
+        found = list_item(strides, call("LIST_POSITION", exp.Array(expressions=labels), value))
+    return exp.Coalesce(this=found, expressions=[rest]) if variable.pooled or missing else found
 
 
 def _pack_name(pack: int) -> str:

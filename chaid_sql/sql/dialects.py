@@ -11,6 +11,9 @@ from chaid_sql.model.errors import unknown_name
 from chaid_sql.sql.templates import enclosed
 
 
+_BRANCHING_ROWS = 40_000
+
+
 class Shape(Enum):
     """How totals by many columns come from one statement. Each has a template, ``counts_<shape>.sql``."""
 
@@ -40,6 +43,10 @@ class Dialect:
     md5_prefix: str | None = None
     # A non-negative hash of any number of columns, given as ``x``.
     row_hash: str | None = None
+
+    def shape_for(self, rows: int) -> Shape:
+        """On few rows, planning a branch for each column costs more than running them all."""
+        return Shape.CROSS if self.shape is Shape.UNION and rows < _BRANCHING_ROWS else self.shape
 
     def render(self, statement: Expr, *, pretty: bool = False) -> str:
         """Return SQL text. It may alter the tree, which is not copied."""

@@ -151,11 +151,15 @@ def lookup(index: Expr, numbers: Sequence[float], dialect: Dialect) -> Expr:
     if len(set(numbers)) == 1:
         return number(numbers[0])
     if dialect.lists:
-        # As one string, a long list costs neither sqlglot nor DuckDB a node for each entry.
-        element = "INT" if all(isinstance(each, int) for each in numbers) else "DOUBLE"
-        constant = exp.Cast(this=exp.Literal.string(str(list(numbers))), to=exp.DataType.build(f"ARRAY<{element}>"))
-        return call("LIST_EXTRACT", constant, plus(cast(index, Type.BIGINT), 1))
+        return list_item(numbers, plus(cast(index, Type.BIGINT), 1))
     return pick(index, [number(each) for each in numbers])
+
+
+def list_item(numbers: Sequence[float], position: Expr) -> Expr:
+    """Index a constant list from 1. Written as one string, it costs neither sqlglot nor DuckDB a node an entry."""
+    element = exp.DataType(this=Type.INT if all(isinstance(each, int) for each in numbers) else Type.DOUBLE)
+    list_type = exp.DataType(this=Type.ARRAY, expressions=[element], nested=True)
+    return call("LIST_EXTRACT", exp.Cast(this=exp.Literal.string(str(list(numbers))), to=list_type), position)
 
 
 def search(value: Expr, bounds: Sequence[Expr], results: Sequence[Expr]) -> Expr:

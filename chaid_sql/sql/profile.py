@@ -75,19 +75,17 @@ class Ask:
         return self.most < _ANY_NUMBER
 
 
-def find_values(rows: Rows, asks: Sequence[Ask], cases: Cases) -> Expr:
+def find_values(rows: Rows, asks: Sequence[Ask], cases: Cases, shape: Shape) -> Expr:
     """Answer asks that share a value type, and that all have ``bins`` or all lack it."""
     dialect, value_type = cases.dialect, asks[0].variable.value_type
     selected = rows.select(
         {value_name(at): _counted(ask, dialect) for at, ask in enumerate(asks)} | cases.frequencies()
     )
-    if dialect.shape is not Shape.UNION:
-        counted = counts(dialect.shape, selected, len(asks), [cases.count()])
-    elif rows.columnar:
+    if shape is Shape.UNION and rows.columnar:
         unknown = {at: _unknown(own(value_name(at)), ask.known, dialect) for at, ask in enumerate(asks) if ask.known}
         counted = union_counts(selected, len(asks), [cases.count()], conditions=unknown)
     else:
-        counted = counts(Shape.SETS, selected, len(asks), [cases.count()])
+        counted = counts(Shape.SETS if shape is Shape.UNION else shape, selected, len(asks), [cases.count()])
     nan = is_nan(own(VALUE), value_type, dialect)
     rules = ((at, ask.kept, ask.bins, ask.most, ask.unique_percent, int(ask.wary)) for at, ask in enumerate(asks))
     names = [ITEM, "chaid_kept", "chaid_bins", "chaid_most", "chaid_unique_percent", "chaid_wary"]

@@ -1,7 +1,7 @@
 """Group and test every predictor at every node of a level, then choose each node's split."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,15 +10,12 @@ from chaid_sql.model.settings import Method, Settings
 from chaid_sql.model.tree import Candidate, StopReason
 from chaid_sql.model.variables import Variable
 from chaid_sql.stats.baselines import baseline_labels, gain_ratio, impurity_decrease
+from chaid_sql.stats.batches import Batch, batches, code_starts, twins
 from chaid_sql.stats.merging import log_alpha, merge_categories
 from chaid_sql.stats.multipliers import log_multiplier
-from chaid_sql.stats.significance import Test, effect_size
-from chaid_sql.stats.tables import Flags, Indices, Tables, add_up, first_largest
+from chaid_sql.stats.significance import Test, effect_size, row_effects
+from chaid_sql.stats.tables import Indices, add_up, first_largest
 from chaid_sql.stats.tails import Floats
-
-# Tables of about the same width share a batch, which holds about this many numbers at most.
-_BATCH_WIDTHS = (12, 24, 48, 96, 192, 384, 768, 1536)
-_BATCH_NUMBERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -38,27 +35,28 @@ def bid(
 
     ``cells`` has the shape ``(measure, class, node, code)``, with the predictors' codes end to end.
     """
-    entries: list[list[Entry]] = [[] for _ in min_child]
-    for tables, nodes, indices in _batches(cells, predictors, min_child):
-        rule = merge_categories if settings.method.is_chaid else baseline_labels
-        labels = rule(tables, test, settings)
-        for node, entry in zip(
-            nodes.tolist(), _entries(tables, labels, indices, predictors, test, settings), strict=True
-        ):
-            entries[node].append(entry)
-    return [sorted(each, key=lambda entry: entry.predictor) for each in entries]
+    rule = merge_categories if settings.method.is_chaid else baseline_labels
+    merges_twins = settings.method is Method.EXHAUSTIVE or (
+        settings.method is Method.CHAID and settings.alpha_merge < 1 and not settings.alpha_resplit
+    )
+    joined = twins(cells, predictors) if merges_twins and len(cells) == 1 and test is not row_effects else None
+    return _bids(cells, joined, predictors, min_child, lambda batch: rule(batch.tables, test, settings), test, settings)
 
 
 def bid_as_grouped(
     cells: Cells, predictor: int, predictors: Sequence[Variable], groups: Sequence[int], test: Test, settings: Settings
 ) -> Entry:
     """Test one predictor's cells, ``(measure, class, code)``, in the groups that a user gave to its codes."""
-    variable, present = predictors[predictor], cells[CASES].any(axis=0)
-    heads = {groups[code]: code for code in reversed(np.flatnonzero(present).tolist())}
-    labels = np.array([[heads[group] if present[code] else code for code, group in enumerate(groups)]])
-    floating = variable.is_ordered and variable.has_missing and present[-1]
-    tables = Tables(cells[:, :, None], np.array([variable.is_ordered]), np.array([floating]), np.zeros(1))
-    return next(_entries(tables, labels, np.array([predictor]), predictors, test, settings))
+
+    def rule(batch: Batch) -> Indices:
+        own = [groups[code] for code in batch.places[0]]
+        return np.array([[own.index(group) for group in own]])
+
+    [entries] = _bids(cells[:, :, None], None, [predictors[predictor]], np.zeros(1), rule, test, settings)
+    if not entries:
+        alone = Candidate(predictors[predictor].name, 1, 0.0, 0, None, 0.0, 0.0, 0.0)
+        return Entry(predictor, alone, np.where(cells[CASES].any(axis=0), 0, -1))
+    return replace(entries[0], predictor=predictor)
 
 
 def choose(entries: Sequence[Entry], settings: Settings) -> Entry | StopReason:
@@ -86,72 +84,62 @@ def merit(candidate: Candidate) -> float:
     return -candidate.log_p_adjusted if candidate.gain is None else log_alpha(candidate.gain)
 
 
-def _batches(
-    cells: Cells, predictors: Sequence[Variable], min_child: Floats
-) -> Iterator[tuple[Tables, Indices, Indices]]:
-    """Cut a level into batches of its tables that have two categories or more, with the node and predictor of each."""
-    sizes = np.array([variable.size for variable in predictors], dtype=np.intp)
-    starts = sizes.cumsum() - sizes
-    ordered = np.array([variable.is_ordered for variable in predictors], dtype=bool)
-    has_missing = np.array([variable.has_missing for variable in predictors], dtype=bool)
-    padded = np.pad(cells, ((0, 0), (0, 0), (0, 0), (0, 1)))
-    present: Flags = padded[CASES].sum(axis=0) > 0
-    width_class = np.searchsorted(_BATCH_WIDTHS, sizes)
-    for each in np.unique(width_class):
-        members = np.flatnonzero(width_class == each)
-        width = sizes[members].max()
-        # Padding reads the empty slot at -1, and missing moves to the last place.
-        places = np.arange(width)
-        slots = np.where(places < (sizes - has_missing)[members, None], starts[members, None] + places, -1)
-        slots[:, -1] = np.where(has_missing[members], (starts + sizes - 1)[members], slots[:, -1])
-        all_nodes, all_members = np.nonzero(present[:, slots].sum(axis=2) > 1)
-        step = max(1, _BATCH_NUMBERS // (width * (width + cells.shape[0] * cells.shape[1])))
-        for start in range(0, len(all_nodes), step):
-            nodes, member = all_nodes[start : start + step], all_members[start : start + step]
-            indices = members[member]
-            floating = (ordered & has_missing)[indices] & present[nodes, slots[member, -1]]
-            batch = np.ascontiguousarray(padded[:, :, nodes[:, None], slots[member]])
-            yield Tables(batch, ordered[indices], floating, min_child[nodes]), nodes, indices
+def _bids(
+    cells: Cells,
+    joined: Indices | None,
+    predictors: Sequence[Variable],
+    min_child: Floats,
+    rule: Callable[[Batch], Indices],
+    test: Test,
+    settings: Settings,
+) -> list[list[Entry]]:
+    children = np.full(cells.shape[2:], -1)
+    found = []
+    for batch in batches(cells, joined, predictors, min_child):
+        labels, is_used = rule(batch), batch.places >= 0
+        heads = is_used & (labels == batch.tables.ungrouped())
+        numbers = np.take_along_axis(heads.cumsum(axis=1) - 1, labels, axis=1) * is_used
+        children.flat[batch.places[is_used]] = numbers[is_used]
+        grouped = add_up(batch.tables.cells, numbers)[..., : numbers.max() + 1].transpose(0, 1, 3, 2)
+        tested = _candidates(batch, grouped, predictors, test, settings)
+        found += zip(batch.nodes.tolist(), batch.predictors.tolist(), tested, strict=True)
+    children = children if joined is None else np.take_along_axis(children, joined, axis=1)
+    starts = code_starts(predictors).tolist()
+    entries: list[list[Entry]] = [[] for _ in min_child]
+    for node, index, (candidate, information_gain) in sorted(found, key=lambda each: each[1]):
+        by_code = children[node, starts[index] : starts[index + 1]]
+        entries[node].append(Entry(index, candidate, by_code, information_gain))
+    return entries
 
 
-def _entries(
-    tables: Tables, labels: Indices, indices: Indices, predictors: Sequence[Variable], test: Test, settings: Settings
-) -> Iterator[Entry]:
-    present = tables.present
-    heads = present & (labels == tables.ungrouped())
-    children = np.where(present, np.take_along_axis(heads.cumsum(axis=1) - 1, labels, axis=1), -1)
-    counts = heads.sum(axis=1)
-    grouped = add_up(tables.cells, np.maximum(children, 0))[..., : counts.max()].transpose(0, 1, 3, 2)
-    outcome, effects = test(grouped), effect_size(grouped)
-    within = grouped[CASES].sum(axis=(0, 1)) - counts
-    gains = information = np.zeros(len(labels))
-    if not settings.method.is_chaid:
+def _candidates(
+    batch: Batch, grouped: Cells, predictors: Sequence[Variable], test: Test, settings: Settings
+) -> Iterator[tuple[Candidate, float]]:
+    """Test each table's final groups. With each candidate comes the information gain that C4.5 screens by."""
+    sizes = grouped[CASES].sum(axis=0)
+    counts = (sizes > 0).sum(axis=0)
+    gains = information = np.zeros(len(counts))
+    is_chaid, exhaustive = settings.method.is_chaid, settings.method is Method.EXHAUSTIVE
+    if not is_chaid:
         gains = impurity_decrease(grouped, settings.method)
         if settings.method is Method.C45:
             information, gains = gains, gain_ratio(grouped, gains)
-    adjust = settings.bonferroni and settings.method.is_chaid
-    columns = indices, counts, present.sum(axis=1), tables.floating, *outcome, effects, within, gains, information
-    for row, values in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
-        index, groups, categories, floating, statistic, df, log_p, effect, df_within, gain, information_gain = values
-        variable = predictors[index]
+    shape = batch.predictors, counts, batch.categories, batch.tables.ordered, batch.tables.floating
+    figures = *test(grouped), effect_size(grouped), sizes.sum(axis=0) - counts, gains, information
+    for row in zip(*(column.tolist() for column in (*shape, *figures)), strict=True):
+        index, groups, categories, ordered, floating, statistic, df, log_p, effect, within, gain, information_gain = row
         penalty = 0.0
-        if adjust and groups > 1:
-            exhaustive = settings.method is Method.EXHAUSTIVE
-            penalty = log_multiplier(
-                categories, groups, ordered=variable.is_ordered, floating=floating, exhaustive=exhaustive
-            )
+        if settings.bonferroni and is_chaid and groups > 1:
+            penalty = log_multiplier(categories, groups, ordered=ordered, floating=floating, exhaustive=exhaustive)
         candidate = Candidate(
-            column=variable.name,
+            column=predictors[index].name,
             groups=groups,
             statistic=statistic,
             df=round(df),
-            df_within=round(df_within) if len(grouped) == MOMENT_MEASURES else None,
+            df_within=round(within) if len(grouped) == MOMENT_MEASURES else None,
             log_p=log_p,
             log_p_adjusted=log_p + penalty,
             effect=effect,
-            gain=None if settings.method.is_chaid else gain,
+            gain=None if is_chaid else gain,
         )
-        by_code = children[row, : variable.size]
-        if variable.has_missing:
-            by_code[-1] = children[row, -1]
-        yield Entry(index, candidate, by_code, information_gain)
+        yield candidate, information_gain
