@@ -2,4 +2,4 @@
 SELECT :item AS chaid_item, :value AS chaid_value, :keys, :totals
 FROM chaid_shared
 WHERE :condition
-GROUP BY :group, :keys
+GROUP BY :group, :key_groups

@@ -10,7 +10,8 @@ SELECT
     WHEN chaid_distinct * 100 >= chaid_cases * chaid_rules.chaid_unique_percent THEN 2
     WHEN chaid_rules.chaid_wary = 0 THEN 0
     WHEN chaid_wordy * 2 > chaid_distinct THEN 3
-    WHEN chaid_distinct = chaid_cases AND chaid_span < chaid_cases * 2 THEN 4
+    WHEN chaid_distinct < chaid_cases AND (chaid_distinct < 1000 OR chaid_distinct * 10 < chaid_cases * 9) THEN 0
+    WHEN chaid_span < chaid_cases * 2 THEN 4
     ELSE 0
   END AS chaid_verdict
 FROM (

@@ -11,7 +11,7 @@ from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_fo
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.guess import guess_from_sample, guess_from_tree
 from chaid_sql.growth.levels import Grower, split_on
-from chaid_sql.growth.profile import Profiler
+from chaid_sql.growth.profile import SAMPLE_ROWS, Profiler
 from chaid_sql.growth.roles import choose_predictors, resolve_names
 from chaid_sql.growth.sapling import Bounds, Sapling
 from chaid_sql.growth.source import open_source
@@ -23,8 +23,6 @@ from chaid_sql.model.tree import Risk, TreeModel
 from chaid_sql.model.variables import Column, Kind, LeftOut, Variable, find_column
 from chaid_sql.sql.partition import Folds
 from chaid_sql.sql.sources import Rows
-
-SAMPLE_ROWS = 32_768
 
 
 def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:

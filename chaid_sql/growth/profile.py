@@ -14,6 +14,9 @@ from chaid_sql.sql.sources import Rows
 
 # A column expected to have more distinct values than this has its breaks bracketed first.
 MANY_VALUES = 250_000
+SAMPLE_ROWS = 32_768
+# A column with this many values in a sample may be an identifier.
+_ALL_DIFFERENT = 0.8 * SAMPLE_ROWS
 # Histogram cells across the middle half of such a column's values.
 _CELLS = 512
 # facts.sql passes no verdict on a column of up to this many values.
@@ -46,16 +49,31 @@ class Profiler:
         if self.sample is None:
             return self._ask(self.population.rows, asks)
         distinct, widths = self._probe(self.sample, [ask for ask in asks if ask.bins])
-        short = [
-            replace(ask, bins=0) for ask in asks if ask.most == ask.kept or distinct.get(_name(ask), 0) <= ask.kept
-        ]
-        found = self._confirm(
-            short, self._ask(self.sample, [replace(ask, most=min(ask.most, ask.kept)) for ask in short])
-        )
+        short = [replace(ask, bins=0) for ask in asks if ask.is_capped or distinct.get(_name(ask), 0) <= ask.kept]
+        sampled = self._ask(self.sample, [replace(ask, most=min(ask.most, ask.kept)) for ask in short])
+        distinct |= {name: seen.distinct for name, seen in sampled.items()}
+        found = self._confirm(short, sampled)
+        for ask in asks:
+            if _name(ask) not in found and _name(ask) not in widths and distinct.get(_name(ask), 0) > _ALL_DIFFERENT:
+                found |= self._as_identifier(ask)
         rest = self._bracket([ask for ask in asks if _name(ask) not in found], widths)
         found |= self._ask(self.population.rows, rest)
         # Brackets hide how many values a column has, and the sample showed enough to bin it.
         return found | {name: replace(found[name], distinct=distinct[name]) for name in widths}
+
+    def _as_identifier(self, ask: Ask) -> dict[str, Findings]:
+        """Give the verdict of facts.sql from an estimate, where it is so far past the bound that it cannot be wrong."""
+        if not ask.wary or self.population.cases.frequency:
+            return {}
+        statement = statements.uniqueness(self.population.rows, ask.variable, self.workspace.dialect)
+        [(cases, distinct, span)] = self.workspace.fetch(statement)
+        surely = distinct - 40 * math.sqrt(distinct)  # ten standard errors under the estimate
+        if surely * 100 >= cases * ask.unique_percent:
+            return {_name(ask): Findings(cases=cases, verdict=Verdict.UNIQUE)}
+        if ask.variable.value_type is ValueType.INTEGER and surely * 10 >= cases * 9 and span < 2 * cases:
+            return {_name(ask): Findings(cases=cases, verdict=Verdict.COUNTER)}
+        self.reads = 3
+        return {}
 
     def _ask(self, rows: Rows, asks: Sequence[Ask]) -> dict[str, Findings]:
         found = {_name(ask): Findings() for ask in asks}
@@ -75,9 +93,9 @@ class Profiler:
         found, checks = {}, []
         for ask in asks:
             seen = sampled[_name(ask)]
-            if seen.verdict is Verdict.TOO_MANY and seen.distinct > ask.most == ask.kept:
+            if seen.verdict is Verdict.TOO_MANY and seen.distinct > ask.most:
                 found[_name(ask)] = seen
-            elif seen.verdict is Verdict.NONE and seen.cases > 2 * ask.kept:
+            elif seen.verdict is Verdict.NONE and seen.cases > 2 * ask.kept and self._filters_cheaply(ask):
                 known = (*seen.values, *[None] * seen.has_missing)
                 checks.append(replace(ask, known=known, most=min(ask.most, ask.kept) - seen.distinct))
         unsettled = False
@@ -91,6 +109,9 @@ class Profiler:
         self.reads = max(self.reads, 3) if unsettled else self.reads
         return found
 
+    def _filters_cheaply(self, ask: Ask) -> bool:
+        return self.population.rows.dictionaries or ask.variable.value_type is not ValueType.TEXT
+
     def _probe(self, sample: Rows, asks: Sequence[Ask]) -> tuple[dict[str, int], dict[str, float]]:
         """Return each column's distinct values in the sample, and a cell width for those that have very many."""
         distinct, widths = {}, {}
@@ -102,7 +123,7 @@ class Profiler:
                 # Chao's estimate of the values that the sample missed.
                 is_many = min(seen + once**2 / (2 * twice + 1), self.population.row_count) > MANY_VALUES
                 # An identifier is known by its exact count of values, which brackets would hide.
-                may_be_counter = ask.wary and once == seen and spread < 2 * self.population.n
+                may_be_counter = ask.wary and once > 0.9 * seen and spread < 2 * self.population.n
                 may_be_identifier = may_be_counter or ask.is_capped
                 if is_many and seen > ask.kept and 1e-300 < spread < math.inf and not may_be_identifier:
                     widths[_name(ask)] = spread / _CELLS

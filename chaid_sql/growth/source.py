@@ -34,6 +34,7 @@ def open_source(workspace: Workspace, where: str | None) -> Opened:
         is_columnar = workspace.engine.is_columnar(dialect.render(Rows(relation).keep()))
     if isinstance(source, FileSource) and source.format == "parquet":
         _check_parquet_files_agree(workspace, source)
+        return Opened(Rows(relation, columnar=True, dictionaries=True), columns)
     return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_costly=is_columnar is False)
 
 

@@ -25,7 +25,7 @@ _PACKING_ROWS = 10_000
 _PACK_CODES = 256
 # Packs shrink as keys multiply, so that their groups stay well under the rows and within the processor's cache.
 _ROWS_PER_GROUP = 8
-_MOST_GROUPS = 2**17
+_MOST_GROUPS = 2**18
 
 
 class Tabulator:

@@ -16,6 +16,7 @@ from chaid_sql.sql.expressions import (
     call,
     case,
     cast,
+    is_in,
     is_missing,
     list_item,
     literal,
@@ -106,7 +107,10 @@ def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
     # DuckDB applies these functions once to each entry of a Parquet dictionary, as it does not a CASE or a product.
     if len(labels) > _LONG_LIST and all(label.is_string for label in labels):
         enum = exp.DataType(this=Type.ENUM, expressions=labels)
-        found = times(cast(call("ENUM_CODE", exp.TryCast(this=value, to=enum)), Type.INT), stride)
+        found = times(cast(call("ENUM_CODE", exp.TryCast(this=value.copy(), to=enum)), Type.INT), stride)
+        if variable.pooled:
+            # A cast that fails is hundreds of times slower than one that succeeds.
+            return case([(is_in(value, [label.copy() for label in labels]), found), *missing], codes[-1])
     else:
         strides = [each * stride for each in range(len(labels))]
         if missing and variable.value_type is not ValueType.FLOAT:

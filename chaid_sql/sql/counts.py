@@ -6,7 +6,7 @@ from functools import reduce
 from sqlglot import Expr, exp
 
 from chaid_sql.sql.dialects import Shape
-from chaid_sql.sql.expressions import binary, case, constant_rows, number, own, pick
+from chaid_sql.sql.expressions import binary, case, constant_rows, named, number, own, pick
 from chaid_sql.sql.templates import template
 
 ITEM, VALUE = "chaid_item", "chaid_value"
@@ -18,14 +18,12 @@ def value_name(item: int) -> str:
 
 
 def counts(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr], keys: Sequence[str] = ()) -> Expr:
-    """Group ``rows`` by the keys and one item at a time. The items must share a type.
+    """Group ``rows`` by the keys and one item at a time, as sets or as a cross. The items must share a type.
 
     The result has the columns ``chaid_item``, ``chaid_value``, the keys and the totals.
     """
     values = [own(value_name(item)) for item in range(items)]
     key_columns = [own(key) for key in keys]
-    if shape is Shape.UNION:
-        return union_counts(rows, items, totals, keys, shared=True)
     if shape is Shape.CROSS:
         inputs = dict.fromkeys(column.name for total in totals for column in total.find_all(exp.Column))
         return template(
@@ -60,6 +58,7 @@ def union_counts(
     keys: Sequence[str] = (),
     *,
     shared: bool = False,
+    bounds: Mapping[str, int] | None = None,
     conditions: Mapping[int, Expr] | None = None,
     cells: Mapping[int, Expr] | None = None,
 ) -> Expr:
@@ -68,14 +67,20 @@ def union_counts(
     An item may have its own condition, or be grouped into coarser ``cells``, each given by its largest value.
     """
     conditions, cells = conditions or {}, cells or {}
+
+    def bounded(name: str) -> Expr:
+        # The remainder changes nothing, but shows DuckDB a range small enough to group without hashing.
+        return binary(exp.Mod, own(name), bounds[name]) if bounds else own(name)
+
     branches = [
         template(
             "counts_branch",
             item=number(item),
-            value=exp.Max(this=own(value_name(item))) if item in cells else own(value_name(item)),
-            group=cells.get(item) or own(value_name(item)),
+            value=exp.Max(this=own(value_name(item))) if item in cells else bounded(value_name(item)),
+            group=cells.get(item) or bounded(value_name(item)),
             condition=conditions.get(item),
-            keys=[own(key) for key in keys],
+            keys=[named(bounded(key), key) for key in keys],
+            key_groups=[bounded(key) for key in keys],
             totals=[total.copy() for total in totals],
         )
         for item in range(items)

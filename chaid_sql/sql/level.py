@@ -9,7 +9,7 @@ from sqlglot import Expr, exp
 from chaid_sql.model.variables import Kind
 from chaid_sql.sql.cases import DISTANCE
 from chaid_sql.sql.codes import TARGET, CodedRows, narrow
-from chaid_sql.sql.counts import ITEM, counts, value_name
+from chaid_sql.sql.counts import ITEM, counts, union_counts, value_name
 from chaid_sql.sql.dialects import Shape
 from chaid_sql.sql.expressions import Type, binary, cast, constant_rows, lookup, named, own, plus, times
 from chaid_sql.sql.packing import Packing
@@ -44,13 +44,23 @@ def tabulate(coded: CodedRows, scan: Scan, packing: Packing, packs: Sequence[int
     is_continuous = cases.target.kind is Kind.CONTINUOUS
     columns = {value_name(item): coded.repacked(packing, pack) for item, pack in enumerate(packs)}
     columns |= {name: own(name) for name in cases.weights()}
+    keys = len(scan.centres) * (1 if is_continuous else cases.target.size)
     if is_continuous:
         columns[DISTANCE] = binary(exp.Sub, own(TARGET), lookup(own(PART), scan.centres, dialect))
-        columns[_KEY] = narrow(own(PART), len(scan.centres), dialect)
+        columns[_KEY] = narrow(own(PART), keys, dialect)
     else:
         key = plus(times(own(PART), cases.target.size), cast(own(TARGET), Type.INT))
-        columns[_KEY] = narrow(key, len(scan.centres) * cases.target.size, dialect)
+        columns[_KEY] = narrow(key, keys, dialect)
     totals = cases.totals(moments=is_continuous)
+
+    selected = Rows(rows).select(columns)
+    if shape is Shape.UNION:
+        bounds = {value_name(item): packing.size(pack) for item, pack in enumerate(packs)} | {_KEY: keys}
+        # Bytes need no bounds, but then each branch takes a table for every possible pair of them.
+        is_narrow = max(bounds.values()) <= 2**8 and len(packs) <= 16
+        counted = union_counts(selected, len(packs), totals, [_KEY], shared=True, bounds=None if is_narrow else bounds)
+    else:
+        counted = counts(shape, selected, len(packs), totals, [_KEY])
 
     first_slots = [0, *accumulate(packing.sizes)]
     layout = (
@@ -61,6 +71,6 @@ def tabulate(coded: CodedRows, scan: Scan, packing: Packing, packs: Sequence[int
     return template(
         "level",
         totals=[named(cast(exp.Sum(this=own(total.alias)), Type.DOUBLE), total.alias) for total in totals],
-        counts=counts(shape, Rows(rows).select(columns), len(packs), totals, keys=[_KEY]),
+        counts=counted,
         layout=constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size"], layout),
     )

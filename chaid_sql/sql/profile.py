@@ -108,6 +108,12 @@ def probe(sample: Rows, variables: Sequence[Variable], dialect: Dialect) -> Expr
     return template("probe", counts=counted, spread=binary(exp.Sub, high, low))
 
 
+def uniqueness(rows: Rows, variable: Variable, dialect: Dialect) -> Expr:
+    value = operand(variable, dialect)
+    position = cast(value.copy(), Type.DOUBLE) if variable.value_type is ValueType.INTEGER else number(0)
+    return template("uniqueness", value=value, position=position, **rows.parts())
+
+
 def find_brackets(rows: Rows, asks: Sequence[Ask], widths: Mapping[str, float], cases: Cases) -> Expr:
     """Bracket the breaks of variables that share a value type, from histograms with cells of the given widths."""
     variables, dialect = [ask.variable for ask in asks], cases.dialect

@@ -19,11 +19,16 @@ from chaid_sql.sql.templates import template
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of a relation that meet some conditions. ``columnar`` says that a column costs little to read alone."""
+    """The rows of a relation that meet some conditions.
+
+    ``columnar`` says that a column costs little to read alone, and ``dictionaries`` that text is stored as Parquet
+    stores it, so that a filter on it costs next to nothing.
+    """
 
     relation: Expr
     conditions: tuple[Expr, ...] = ()
     columnar: bool = False
+    dictionaries: bool = False
 
     def where(self, *conditions: Expr) -> "Rows":
         return replace(self, conditions=self.conditions + conditions)
