@@ -5,6 +5,9 @@ import numpy as np
 from chaid_sql.model.cells import CASES, WEIGHT, Cells
 from chaid_sql.stats.tails import Floats
 
+# Ordinary survey weights settle within these; Newton's method finishes the tables that do not.
+_SCALING_SWEEPS = 20
+
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """Divide, where 0 / 0 is 0."""
@@ -20,22 +23,29 @@ def independence(cells: Cells) -> Floats:
         return ratio(groups * classes, cases)
     overall_weight = ratio(cells[WEIGHT].sum(axis=(0, 1), keepdims=True), cases)
     fitted: Floats = np.where(counts > 0, ratio(counts * overall_weight, cells[WEIGHT]), 1.0) * (groups > 0)
-    for _ in range(2000):
+    for _ in range(_SCALING_SWEEPS):
         fitted *= ratio(classes, fitted.sum(axis=1, keepdims=True))
         scale = ratio(groups, fitted.sum(axis=0, keepdims=True))
         fitted *= scale
-        if np.abs(np.where(groups > 0, scale - 1, 0)).max(initial=0) < 1e-13:
-            break
+        unsettled = ((groups > 0) & (np.abs(scale - 1) > 1e-13)).any(axis=(0, 1))
+        if not unsettled.any():
+            return fitted
+    shares, _ = _tilted(counts[:, :, unsettled], fitted[:, :, unsettled], np.zeros(len(counts)))
+    fitted[:, :, unsettled] = shares * groups[:, :, unsettled]
     return fitted
 
 
 def row_effects_gain(counts: Floats, start: Floats) -> Floats:
-    """Return the log-likelihood that Goodman's row-effects model gains over the fit ``start``, for each table.
+    """Return the log-likelihood that Goodman's row-effects model gains over the fit ``start``, for each table."""
+    return _tilted(counts, start, np.linspace(-1, 1, len(counts)))[1]
 
-    Given the group sizes, the model multiplies each class's odds by exp(b_j + g_i z_j), with the ranks as scores z.
-    Newton's method finds it in a few steps, where iterative scaling needs thousands for well separated groups.
+
+def _tilted(counts: Floats, start: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """Multiply each class's odds in ``start`` by the likeliest exp(b_j + g_i z_j), with the scores z.
+
+    Returns each group's class shares, and the log-likelihood gained. Newton's method takes a few steps, where iterative
+    scaling needs thousands for well separated groups or very unequal weights.
     """
-    scores = np.linspace(-1, 1, len(counts))[:, None, None]
     shares = ratio(start, start.sum(axis=0))
     gain = np.zeros(counts.shape[2])
     moving = np.arange(len(gain))
@@ -43,20 +53,22 @@ def row_effects_gain(counts: Floats, start: Floats) -> Floats:
         if not len(moving):
             break
         observed, current = counts[:, :, moving], shares[:, :, moving]
-        step = _newton_step(observed, current, scores)
-        step *= np.minimum(1, 10 / np.maximum(np.abs(step).max(axis=(0, 1)), 1e-300))
+        step = _newton_step(observed, current, scores[:, None, None])
+        # An empty cell may fall as far as it likes: separated groups need that.
+        reach = np.where(observed > 0, np.abs(step), step).max(axis=(0, 1))
+        step *= 10 / np.maximum(reach, 10)
         for _ in range(30):
-            trial = current * np.exp(step)
-            norm = np.where(observed.any(axis=0), trial.sum(axis=0), 1.0)
-            improvement = (observed * (step - np.log(norm))).sum(axis=(0, 1))
-            overshot = improvement < -1e-13 * observed.sum(axis=(0, 1))
+            # log1p keeps the digits of a huge group, whose shares barely move.
+            log_norm = np.log1p((current * np.expm1(step)).sum(axis=0))
+            improvement = (observed * (step - log_norm)).sum(axis=(0, 1))
+            overshot = improvement < -1e-11
             if not overshot.any():
                 break
             step[:, :, overshot] /= 2
-        shares[:, :, moving] = trial / norm
+        shares[:, :, moving] = current * np.exp(step - log_norm)
         gain[moving] += improvement
         moving = moving[improvement > 1e-11 + 1e-13 * gain[moving]]
-    return gain
+    return shares, gain
 
 
 def _newton_step(counts: Floats, shares: Floats, scores: Floats) -> Floats:
