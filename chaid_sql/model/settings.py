@@ -1,7 +1,8 @@
 """The options that decide how a tree grows, checked once."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Hashable, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Integral, Real
@@ -119,7 +120,8 @@ def _checked(name: str, value: Any) -> Any:
     match name:
         case "predictors" | "exclude":
             names = [value] if isinstance(value, str) else _listed(name, value, limits.MAX_PREDICTORS)
-            return tuple(dict.fromkeys(map(str, names)))
+            # The order of predictors breaks ties, and a set's changes from run to run.
+            return tuple(sorted(map(str, names)) if isinstance(value, Set) else dict.fromkeys(map(str, names)))
         case "kinds":
             if not isinstance(value, Mapping):
                 raise InputError(f"kinds must map column names to kinds, not be {value!r}.")
@@ -131,7 +133,7 @@ def _checked(name: str, value: Any) -> Any:
         case "statistic":
             return choice(Statistic, value)
         case "bonferroni":
-            if value not in (True, False):
+            if not isinstance(value, Hashable) or value not in (True, False):
                 raise InputError(f"bonferroni must be True or False, not {value!r}.")
             return bool(value)
         case "holdout" if isinstance(value, str):
@@ -147,7 +149,8 @@ def _checked(name: str, value: Any) -> Any:
 
 def number_within(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> float:
     """Return an option's value, if it is a number from ``low`` to ``high``."""
-    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not low <= float(value) <= high:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not is_number or not low <= value <= high:
         what = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {what} from {low:g} to {high:.10g}, not {value!r}.")
     return float(value)
@@ -164,17 +167,34 @@ def choice(options: type[Choice], value: object) -> Choice:
 def _listed(what: str, values: Any, most: int) -> tuple[Any, ...]:
     if not isinstance(values, Iterable) or isinstance(values, str):
         raise InputError(f"{what} must be a list, not {values!r}.")
-    listed = tuple(values.tolist() if hasattr(values, "tolist") else values)
+    listed = tuple(values)
     if len(listed) > most:
         raise InputError(f"{what} has {len(listed):,} entries; the limit is {most:,}.")
     return listed
 
 
+def _labels(what: str, values: Any, most: int) -> tuple[Value, ...]:
+    """Keep values in a form that JSON holds exactly. They get their column's type once that is known."""
+    if isinstance(values, Set) and not isinstance(values, KeysView):
+        raise InputError(f"{what} must be a list in order, not a set.")
+    labels: list[Value] = []
+    for value in _listed(what, values, most):
+        label = value.item() if isinstance(value, Real) and hasattr(value, "item") else value
+        if label is None or (isinstance(label, float) and math.isnan(label)):
+            raise InputError(f"{what} lists a missing value. Leave it out: the tree places missing values itself.")
+        is_plain = isinstance(label, int) or (isinstance(label, float) and math.isfinite(label))
+        labels.append(label if is_plain else str(label))
+    return tuple(labels)
+
+
 def _kind(column: str, kind: Any) -> Kind | tuple[Value, ...]:
-    return choice(Kind, kind) if isinstance(kind, str) else _listed(f"kinds[{column!r}]", kind, limits.MAX_CATEGORIES)
+    return choice(Kind, kind) if isinstance(kind, str) else _labels(f"kinds[{column!r}]", kind, limits.MAX_CATEGORIES)
 
 
 def _bins(column: str, bins: Any) -> int | tuple[Value, ...]:
     if isinstance(bins, Real):
         return int(_checked("bins", bins))
-    return _listed(f"bins[{column!r}]", bins, limits.MAX_BINS - 1)
+    breaks = _labels(f"bins[{column!r}]", bins, limits.MAX_BINS + 1)
+    # pandas.cut wants the open ends spelled out; here they are implied.
+    inner = tuple(each for each in breaks if each not in ("-inf", "inf"))
+    return _listed(f"bins[{column!r}]", inner, limits.MAX_BINS - 1)
