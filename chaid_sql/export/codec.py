@@ -34,7 +34,7 @@ def from_json(hint: Any, value: Any) -> Any:
         return tuple(from_json(options[0], each) for each in value)
     if origin is dict and isinstance(value, dict):
         return {key: from_json(options[1], each) for key, each in value.items()}
-    if type(value) is hint and value == value:
+    if type(value) is hint:
         return value
     if hint is float and (type(value) is int or (isinstance(value, str) and value in _INFINITIES)):
         return float(value)

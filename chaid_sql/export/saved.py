@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chaid_sql.analysis.classes import cost_matrix
 from chaid_sql.export.codec import from_json, to_json
 from chaid_sql.model import limits
-from chaid_sql.model.cells import ClassTotals, Moments, Totals
+from chaid_sql.model.cells import Moments, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.settings import Settings
@@ -18,6 +19,9 @@ from chaid_sql.model.variables import Variable
 
 FORMAT = "chaid_sql tree"
 VERSION = 1
+
+# Far above any real count or total weight, and small enough that no figure derived from one overflows.
+_MOST_CASES, _MOST_WEIGHT = 1e30, 1e90
 
 
 def dumps(tree: TreeModel) -> str:
@@ -41,6 +45,7 @@ def read(path: PathLike) -> TreeModel:
 def loads(text: str | bytes, origin: str = "The text") -> TreeModel:
     try:
         document = json.loads(text)
+        _compact(document).encode()  # refuses NaN, Infinity and half characters, which Python's parser lets in
     except (ValueError, RecursionError) as error:
         raise InputError(f"{origin} is damaged, or is not a saved tree: it is not JSON ({error}).") from None
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
@@ -49,7 +54,7 @@ def loads(text: str | bytes, origin: str = "The text") -> TreeModel:
     if isinstance(version, int) and version > VERSION:
         raise InputError(f"{origin} has format version {version}, from a newer chaid_sql. Upgrade to open it.")
     try:
-        _require(version == VERSION, "it has no valid format version")
+        _require(type(version) is int and version == VERSION, "it has no valid format version")
         return _checked(from_json(TreeModel, document))
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{origin} is damaged: {error}") from None
@@ -63,10 +68,11 @@ def _checked(tree: TreeModel) -> TreeModel:
     """Give labels their types back, and refuse a tree that does not hold together."""
     Settings.from_options(vars(tree.settings))
     tree = replace(tree, target=_typed(tree.target), predictors=tuple(map(_typed, tree.predictors)))
+    _require(len(tree.variables) == len(tree.predictors), "it lists a predictor twice")
     classes = len(tree.target.values)
     _require(tree.is_regression != bool(classes) and 0 <= tree.focus < max(classes, 1), "its classes are wrong")
-    _require(tree.costs is None or [len(row) for row in tree.costs] == [classes] * classes, "its costs are wrong")
-    _require(bool(tree.nodes) and tree.root.n > 0, "it has no cases")
+    cost_matrix(tree.target, tree.costs)
+    _require(bool(tree.nodes) and all(each.n for each in (tree.root.totals, tree.root.test) if each), "it has no cases")
     children = [child for node in tree.nodes for child in node.children]
     _require(children == list(range(1, len(tree.nodes))), "its nodes are not in order")
     _require(tree.with_nodes({}).nodes == tree.nodes, "its nodes are not in order")
@@ -76,6 +82,7 @@ def _checked(tree: TreeModel) -> TreeModel:
 def _checked_node(tree: TreeModel, node: Node) -> Node:
     problem = f"node {node.id} is inconsistent"
     _require(_fits(tree, node.totals) and (node.test is None or _fits(tree, node.test)), problem)
+    _require((node.test is None) == (tree.root.test is None), problem)
     _require(all(each.column in tree.variables for each in node.candidates), problem)
     _require(len(node.children) == (node.split.size if node.split else 0), problem)
     if node.split is None:
@@ -102,19 +109,26 @@ def _checked_split(split: Split, variable: Variable, problem: str) -> Split:
 
 
 def _typed(variable: Variable) -> Variable:
-    return replace(variable, values=tuple(map(variable.value_type.convert, variable.values)))
+    values = tuple(map(variable.value_type.convert, variable.values))
+    _require(bool(variable.name) and "\0" not in variable.name, f"{variable.name!r} cannot be a column's name")
+    _require(len(set(values)) == len(values), f"column {variable.name!r} repeats a value")
+    return replace(variable, values=values)
 
 
 def _fits(tree: TreeModel, totals: Totals) -> bool:
     if isinstance(totals, Moments):
-        figures = [totals.n, totals.weight, totals.squares, totals.fourths, abs(totals.mean), abs(totals.cubes)]
+        counts, weights = [totals.n], [totals.weight]
+        span = 10 * limits.MAX_MAGNITUDE
+        sums = {2: totals.squares, 3: abs(totals.cubes), 4: totals.fourths}
+        is_bounded = all(0 <= each <= totals.weight * span**power and each < math.inf for power, each in sums.items())
+        has_shape = tree.is_regression and is_bounded and abs(totals.mean) <= span
     else:
-        figures = [*totals.counts, *totals.weights]
-    has_shape = not isinstance(totals, ClassTotals) or len(totals.counts) == len(totals.weights) == len(
-        tree.target.values
+        counts, weights = list(totals.counts), list(totals.weights)
+        has_shape = not tree.is_regression and len(counts) == len(weights) == len(tree.target.values)
+    return has_shape and all(
+        0 <= count <= _MOST_CASES and 0 <= weight <= _MOST_WEIGHT and bool(count) == bool(weight)
+        for count, weight in zip(counts, weights, strict=True)
     )
-    is_sound = all(0 <= figure < math.inf for figure in figures) and bool(totals.n) == bool(totals.weight)
-    return isinstance(totals, Moments) == tree.is_regression and has_shape and is_sound
 
 
 def _require(holds: bool, problem: str) -> None:

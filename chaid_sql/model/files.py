@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,10 +15,10 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft's path beside ``path``, and move the draft into place if the block succeeds."""
-    target = Path(path).expanduser().resolve()
+    target = Path(os.path.realpath(Path(path).expanduser()))
     draft = target.with_name(f".{uuid4().hex[:8]}{''.join(target.suffixes[-2:])}")
     try:
-        if target.exists() and not target.is_file():
+        if os.path.lexists(target) and not target.is_file():
             raise InputError(f"Cannot write {os.fspath(path)}: it is not a regular file.")
         yield draft
         with draft.open("rb+") as written:
@@ -29,7 +29,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 
