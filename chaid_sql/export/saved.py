@@ -83,7 +83,7 @@ def _checked_node(tree: TreeModel, node: Node) -> Node:
     problem = f"node {node.id} is inconsistent"
     _require(_fits(tree, node.totals) and (node.test is None or _fits(tree, node.test)), problem)
     _require((node.test is None) == (tree.root.test is None), problem)
-    _require(all(each.column in tree.variables for each in node.candidates), problem)
+    _require(all(each.column in tree.variables and 0 <= each.df < 2**63 for each in node.candidates), problem)
     _require(len(node.children) == (node.split.size if node.split else 0), problem)
     if node.split is None:
         return node

@@ -40,7 +40,7 @@ def assert_same_node(model, node, naive):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CHAID_SQL_SEEDS", 60))))
 def test_a_random_tree_is_the_reference_tree(conn, seed):
     rows, options = random_case(seed)
-    model = grown_by_library(rows, options, conn).model
+    model = chaid_sql.Tree.from_json(grown_by_library(rows, options, conn).to_json()).model
     for node, naive in zip(model.nodes, reference.grow(rows, options), strict=True):
         assert_same_node(model, node, naive)
 
