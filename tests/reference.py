@@ -103,7 +103,9 @@ def f_test(parts):
         return (0.0, df, 0.0) if len({part[0]["y"] for part in parts}) == 1 else (math.inf, df, -math.inf)
     means = [mean(part) for part in parts]
     between = sum(mass(part) * (m - overall) ** 2 for part, m in zip(parts, means, strict=True))
-    within = sum(row["f"] * row["w"] * (row["y"] - m) ** 2 for part, m in zip(parts, means, strict=True) for row in part)
+    within = sum(
+        row["f"] * row["w"] * (row["y"] - m) ** 2 for part, m in zip(parts, means, strict=True) for row in part
+    )
     statistic = between / df / (within / df_within)
     return statistic, df, f_log_p(statistic, df, df_within)
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from chaid_sql.growth.profile import Findings
 from chaid_sql.model import limits
 from chaid_sql.model.errors import InputError
@@ -127,9 +129,13 @@ def _categorical(variable: Variable, kind: Kind | tuple[Value, ...], found: Find
 
 def _converted(variable: Variable, values: Sequence[Any]) -> tuple[Value, ...]:
     try:
-        return tuple(map(variable.value_type.convert, values))
+        converted: tuple[Any, ...] = tuple(map(variable.value_type.convert, values))
     except InputError as error:
         raise InputError(f"Column {variable.name!r}: {error}") from None
+    if variable.value_type is ValueType.FLOAT and variable.cast:
+        # A float32 column's 0.1 is a little more than 0.1, and is what the user means.
+        return tuple(float(np.float32(each)) if abs(each) < 1e38 else each for each in converted)
+    return converted
 
 
 def _reason_to_leave_out(found: Findings) -> str | None:

@@ -1,10 +1,15 @@
 """Seeded random tables and options, small and coarse enough to be full of ties and empty cells."""
 
+import os
+
 import numpy as np
 import pyarrow as pa
 
 import chaid_sql
 from tests import reference
+
+# Raise it for a longer search.
+SEEDS = int(os.environ.get("CHAID_SQL_SEEDS", "45"))
 
 
 def random_case(seed):

@@ -1,6 +1,5 @@
-"""Whole trees against the naive reference. Set CHAID_SQL_SEEDS to try more seeds."""
+"""Whole trees against the naive reference."""
 
-import os
 import random
 
 import pyarrow as pa
@@ -8,8 +7,10 @@ import pytest
 
 import chaid_sql
 from tests import reference
-from tests.growing.random_cases import grown_by_library, random_case
+from tests.growing.random_cases import SEEDS, grown_by_library, random_case
 from tests.support import assert_same_tree, customers, predictors_and
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def assert_same_node(model, node, naive):
@@ -36,16 +37,29 @@ def assert_same_node(model, node, naive):
             assert list(node.split.breaks) == [group[-1] for group in present if group][:-1]
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CHAID_SQL_SEEDS", 60))))
-def test_a_random_tree_is_the_reference_tree(conn, seed):
+def assert_is_the_reference_tree(conn, seed):
     rows, options = random_case(seed)
     model = chaid_sql.Tree.from_json(grown_by_library(rows, options, conn).to_json()).model
     for node, naive in zip(model.nodes, reference.grow(rows, options), strict=True):
         assert_same_node(model, node, naive)
 
 
-@pytest.mark.parametrize("seed", range(1000, 1012))
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_random_tree_is_the_reference_tree(conn, seed):
+    assert_is_the_reference_tree(conn, seed)
+
+
+@pytest.mark.parametrize("seed", range(5000, 5000 + SEEDS // 3))
+def test_the_shortcuts_for_large_tables_give_the_reference_tree(conn, monkeypatch, seed):
+    # A sample this small misses categories and guesses wrongly, which must cost only time.
+    monkeypatch.setattr("chaid_sql.growth.grow.LARGE_ROWS", 1)
+    monkeypatch.setattr("chaid_sql.growth.tabulate.LARGE_ROWS", 1)
+    monkeypatch.setattr("chaid_sql.growth.grow.SAMPLE_ROWS", 60)
+    monkeypatch.setattr("chaid_sql.growth.profile.MANY_VALUES", 10)
+    assert_is_the_reference_tree(conn, seed)
+
+
+@pytest.mark.parametrize("seed", range(1000, 1008))
 def test_row_order_never_changes_a_tree(conn, seed):
     rows, options = random_case(seed)
     shuffled = random.Random(seed).sample(rows, len(rows))

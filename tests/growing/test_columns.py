@@ -79,6 +79,15 @@ def test_nan_in_a_target_is_missing_and_infinity_is_an_error(conn):
         grow(conn, rows.format("-inf"), "y")
 
 
+@pytest.mark.parametrize("far", ["infinity", "12000-01-01"])
+def test_a_date_that_python_cannot_hold_is_binned_or_named(conn, far):
+    rows = f"SELECT if(i < 200, DATE '2020-01-01' + i::INT, DATE '{far}') AS x, i < 200 AS y FROM range(400) t(i)"
+    try:
+        assert leaf_sizes(grow(conn, rows, "y")) == {1: 200, 2: 200}
+    except InputError as error:
+        assert "date" in str(error)
+
+
 def test_awkward_categories_stay_apart_from_each_other_and_from_missing(conn):
     conn.register("t", awkward())
     tree = grow(conn, "t", "y", alpha_merge=0.5)
@@ -222,6 +231,7 @@ def test_new_and_missing_values_get_a_node_at_scoring(conn):
     [
         ("i", [9.5], 9.5),
         ("i", [-np.inf, 9, np.inf], 9),
+        ("((i + 2) / 10)::FLOAT", [1.1], float(np.float32(1.1))),
         ("i::DECIMAL(9, 2)", [9.5], Decimal("9.5")),
         ("DATE '2020-01-01' + i::INT", ["2020-01-10"], date(2020, 1, 10)),
         ("TIMESTAMP '2020-01-01' + to_days(i::INT)", [date(2020, 1, 10)], datetime(2020, 1, 10)),

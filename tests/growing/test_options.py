@@ -38,7 +38,9 @@ def test_predictors_and_exclude(churn):
 
 
 def test_where(conn, churn):
-    assert_same_tree(churn(where="visits > 1 OR age > 60"), grow(conn, FRAME.query("visits > 1 or age > 60"), "churned"))
+    assert_same_tree(
+        churn(where="visits > 1 OR age > 60"), grow(conn, FRAME.query("visits > 1 or age > 60"), "churned")
+    )
 
 
 def test_kinds_decide_which_categories_may_merge(root):

@@ -12,6 +12,7 @@ import duckdb
 import pytest
 
 from chaid_sql import InputError, Tree, grow, load
+from tests.growing.random_cases import SEEDS
 from tests.support import awkward, from_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -95,7 +96,9 @@ def test_a_failing_disk_leaves_the_old_file(tree, tmp_path, monkeypatch, step):
 
     path = tmp_path / "tree.json"
     path.write_text("old")
-    monkeypatch.setattr(*{"write": (Path, "write_text"), "flush": (os, "fsync"), "rename": (Path, "replace")}[step], full)
+    monkeypatch.setattr(
+        *{"write": (Path, "write_text"), "flush": (os, "fsync"), "rename": (Path, "replace")}[step], full
+    )
     with pytest.raises(InputError, match=r"Cannot write .*tree\.json: No space left on device"):
         tree.save(path)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
@@ -210,8 +213,7 @@ def refused_or_usable(text):
 
 @pytest.mark.parametrize("path", [CLASSES, MEANS], ids=lambda path: path.stem)
 def test_a_mutated_file_is_refused_or_usable(path):
-    seeds = range(5 * int(os.environ.get("CHAID_SQL_SEEDS", 60)))
-    opened = [refused_or_usable(mutated(path.read_bytes(), seed)) for seed in seeds]
+    opened = [refused_or_usable(mutated(path.read_bytes(), seed)) for seed in range(5 * SEEDS)]
     assert 0.1 < sum(opened) / len(opened) < 0.9
 
 

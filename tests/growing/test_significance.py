@@ -128,7 +128,8 @@ def test_an_absent_class_keeps_its_rank():
 
 @pytest.mark.parametrize("scale", [1, 1e3, 1e9])
 @pytest.mark.parametrize(
-    "counts", [[[9, 0], [0, 4]], np.eye(4) * 5, [[7, 3, 0, 0], [0, 2, 6, 0], [0, 0, 0, 1]], np.eye(30) + np.eye(30, k=1)]
+    "counts",
+    [[[9, 0], [0, 4]], np.eye(4) * 5, [[7, 3, 0, 0], [0, 2, 6, 0], [0, 0, 0, 1]], np.eye(30) + np.eye(30, k=1)],
 )
 def test_separated_groups_reach_the_saturated_model(counts, scale):
     counts = np.array(counts) * scale

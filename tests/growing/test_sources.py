@@ -146,7 +146,8 @@ def test_a_query_that_fails_while_it_runs_leaves_the_connection_as_it_was(db):
 
 
 @pytest.mark.parametrize(
-    ("source", "where"), [("SELECT * FROM t; DROP TABLE t", None), ("t; DROP TABLE t", None), ("t", "true; DROP TABLE t")]
+    ("source", "where"),
+    [("SELECT * FROM t; DROP TABLE t", None), ("t; DROP TABLE t", None), ("t", "true; DROP TABLE t")],
 )
 def test_a_second_statement_is_refused(db, source, where):
     before = state(db)
