@@ -81,7 +81,7 @@ def pessimistic_errors(counts, confidence):
     return cases * optimize.brentq(lambda rate: stats.binom.cdf(wrong, cases, rate) - confidence, 0, 1)
 
 
-def test_pessimistic_pruning_by_hand(conn):
+def test_pessimistic_pruning_on_a_worked_example(conn):
     # As leaves: 6 (1 - 0.25^(1/6)) + 9 (1 - 0.25^(1/9)) + 0.75 = 3.273 errors. As one leaf, 16 x 0.160 = 2.554.
     counts = {"n": (6, 0), "y": (9, 0), "u": (0, 1)}
     assert sum(pessimistic_errors(each, 0.25) for each in counts.values()) == pytest.approx(3.273, abs=0.001)

@@ -75,7 +75,7 @@ def test_special_floats_land_in_the_same_leaf_in_training_and_scoring(conn, sql_
 def test_nan_in_a_target_is_missing_and_infinity_is_an_error(conn):
     rows = "SELECT i % 2 AS x, if(i < 3, '{}'::DOUBLE, i) AS y FROM range(200) t(i)"
     assert grow(conn, rows.format("nan"), "y").dropped.missing_target == 3
-    with pytest.raises(InputError, match="'y' is infinite.* 3 rows"):
+    with pytest.raises(InputError, match=r"'y' is infinite.* 3 rows"):
         grow(conn, rows.format("-inf"), "y")
 
 

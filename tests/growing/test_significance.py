@@ -97,7 +97,7 @@ def test_equal_shares_give_zero_at_any_size(test, scale):
 def test_weighted_expected_counts_are_a_glm_with_offsets(seed):
     counts, weights = random_table(seed)
     expected = poisson_glm(counts, weights)
-    assert independence(cells(counts, weights))[:, :, 0].T == pytest.approx(expected, rel=1e-8)
+    assert pytest.approx(expected, rel=1e-8) == independence(cells(counts, weights))[:, :, 0].T
     assert outcome(pearson, cells(counts, weights))[0] == pytest.approx(((counts - expected) ** 2 / expected).sum())
     assert outcome(likelihood_ratio, cells(counts, weights))[0] == pytest.approx(
         2 * special.xlogy(counts, counts / expected).sum()
@@ -107,7 +107,7 @@ def test_weighted_expected_counts_are_a_glm_with_offsets(seed):
 @pytest.mark.parametrize("spread", [1e2, 1e4, 1e6])
 def test_weights_far_apart_still_fit_the_margins(spread):
     counts, weights = np.array([[501, 20], [20, 500]]), np.array([[1, spread], [spread, 1]])
-    assert independence(cells(counts, weights))[:, :, 0].T == pytest.approx(poisson_glm(counts, weights), rel=1e-6)
+    assert pytest.approx(poisson_glm(counts, weights), rel=1e-6) == independence(cells(counts, weights))[:, :, 0].T
 
 
 @pytest.mark.parametrize("seed", range(15))
