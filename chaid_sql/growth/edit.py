@@ -1,27 +1,28 @@
 """Edits that need the data: split a node, grow on from one, and refresh a tree's figures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
-from chaid_sql.growth.cases import cases_of, count_cases, training_and_test
+from chaid_sql.growth.cases import Population, cases_of, count_cases, training_and_test
+from chaid_sql.growth.choice import Choice, own_rule, with_rest_as_default
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.kinds import with_breaks
-from chaid_sql.growth.levels import Grower, RootRule, split_on
+from chaid_sql.growth.levels import Grower, split_on
 from chaid_sql.growth.roles import bind
 from chaid_sql.growth.sapling import Bounds, Sapling
 from chaid_sql.growth.score import scorer_for
-from chaid_sql.growth.source import open_source
+from chaid_sql.growth.source import Opened, open_source
 from chaid_sql.growth.tabulate import Tabulator
 from chaid_sql.growth.workspace import Workspace
-from chaid_sql.model.cells import CASES, Cells, cells_of
-from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.model.cells import CASES, cells_of
+from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import Candidate, Node, TreeModel
 from chaid_sql.model.variables import Kind, Variable
-from chaid_sql.stats.contest import Entry, bid_as_grouped
+from chaid_sql.sql.level import Scan
+from chaid_sql.stats.contest import bid_as_grouped
 from chaid_sql.stats.significance import choose_test
 
 # The options that one edit may set for itself.
@@ -37,19 +38,13 @@ ADJUSTABLE = (
 )
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A user's split: a predictor, and perhaps its groups (None in one stands for missing) or its breaks."""
-
-    column: str
-    groups: Sequence[Sequence[Any]] | None = None
-    breaks: Sequence[Any] | None = None
-
-
 def regrow(
     workspace: Workspace, tree: TreeModel, node: Node, settings: Settings, choice: Choice | None = None
 ) -> TreeModel:
     """Replace what is under a node with up to ``settings.max_depth`` new levels, from that node's rows alone."""
+    choice = choice and choice.checked(tree)
+    if not node.n:
+        raise InputError(f"Node {node.id} has no case to split.")
     opened = open_source(workspace, settings.where)
     training, test = training_and_test(workspace, opened, settings)
     reaches_node = scorer_for(workspace, tree, opened).where(node)
@@ -60,18 +55,25 @@ def regrow(
             f"Node {node.id} has {node.n:,} cases, but this source gives it {population.n:,}. Pass the source and the "
             "where= that the tree was grown with, or refresh() the tree on this source first."
         )
-    predictors = _for_editing(tree, choice)
-    tabulator = Tabulator(workspace, population, tuple(bind(each, opened.columns) for each in predictors))
+    by_name = _for_editing(workspace, tree, population, opened)
+    if choice and choice.column not in by_name:
+        raise InputError(f"{choice.column!r} now holds a value that is not in its order. Grow a new tree to use it.")
+    if choice and choice.breaks is not None:
+        by_name[choice.column] = with_breaks(by_name[choice.column], choice.breaks)
+    predictors = list(by_name.values())
+    tabulator = Tabulator(workspace, population, tuple(bind(_by_thresholds(v), opened.columns) for v in predictors))
     min_parent, min_child = settings.size_limits(tree.root.n)
-    is_own = choice is not None and (choice.groups is not None or choice.breaks is not None)
-    bounds = Bounds(settings.max_depth, 0 if choice else min_parent, 0 if is_own else min_child)
+    bounds = Bounds(settings.max_depth, 0 if choice else min_parent, 0 if choice and choice.is_own else min_child)
     sapling = Sapling(predictors or tabulator.predictors, bounds, population.mean)
     rule = None
     if choice:
-        rule = _own_rule(choice, sapling, tree) if is_own else split_on(choice.column, required=True)
+        rule = own_rule(choice, sapling, tree) if choice.is_own else split_on(choice.column, required=True)
     Grower(tabulator, settings, rule).grow([sapling])
-    if choice and not sapling.nodes[0].split:
-        raise InputError(f"Node {node.id} cannot be split: {sapling.nodes[0].stop_reason}.")
+    top = sapling.nodes[0]
+    if choice and not top.split:
+        raise InputError(f"Node {node.id} cannot be split: {top.stop_reason}.")
+    if choice and top.split:
+        sapling.nodes[0] = replace(top, split=with_rest_as_default(top.split, by_name[choice.column], choice))
 
     branch = replace(tree, nodes=()).with_nodes(sapling.nodes)
     if test and node.test:
@@ -106,53 +108,23 @@ def _retested(tree: TreeModel, node: Node) -> tuple[Candidate, ...]:
     return (bid_as_grouped(cells, 0, [branches], range(len(node.children)), test, unadjusted).candidate,)
 
 
-def _for_editing(tree: TreeModel, choice: Choice | None) -> list[Variable]:
-    """Leave room for the new categories and missing values that a refreshed tree's data may have."""
+def _for_editing(workspace: Workspace, tree: TreeModel, population: Population, opened: Opened) -> dict[str, Variable]:
+    """Leave room for the new categories and missing values that a refreshed tree's data may have.
+
+    A predictor with an order of the user's own has no place for a new category, and drops out if it meets one.
+    """
     predictors = {each.name: replace(each, has_missing=True, pooled=not each.is_ordered) for each in tree.predictors}
-    if choice and choice.column not in predictors:
-        reasons = {each.column: each.reason for each in tree.left_out}
-        if choice.column in reasons:
-            raise InputError(f"Cannot split on {choice.column!r}, which was left out: {reasons[choice.column]}.")
-        raise unknown_name("predictor", choice.column, predictors)
-    if choice and choice.breaks is not None:
-        if choice.groups is not None or not predictors[choice.column].has_thresholds:
-            raise InputError(f"Give {choice.column!r} either groups or, if it is a number or a date, breaks.")
-        predictors[choice.column] = with_breaks(predictors[choice.column], choice.breaks)
-    return list(predictors.values())
+    if scales := [replace(each, kind=Kind.NOMINAL, pooled=True) for each in predictors.values() if each.custom_order]:
+        tabulator = Tabulator(workspace, population, tuple(bind(each, opened.columns) for each in scales))
+        by_code = tabulator.scan(Scan(0, (population.mean,)))[CASES].sum(axis=(0, 1))
+        for scale, end in zip(scales, accumulate(tabulator.sizes), strict=True):
+            if by_code[end - 2]:
+                del predictors[scale.name]
+    return predictors
 
 
-def _own_rule(choice: Choice, sapling: Sapling, tree: TreeModel) -> RootRule:
-    number = [each.name for each in sapling.predictors].index(choice.column)
-    variable = sapling.predictors[number]
-    groups = list(range(variable.size)) if choice.groups is None else _groups_by_code(variable, choice.groups)
-    asked_for = variable.size - 1 if choice.groups is None else len(choice.groups)
-
-    def rule(entries: list[Entry], table: Cells) -> Entry:
-        cells = table[:, :, sapling.codes(number)]
-        occupied = {groups[code] for code in np.flatnonzero(cells[CASES].any(axis=0))}
-        if empty := [group for group in range(asked_for) if group not in occupied]:
-            raise InputError(f"Branch {empty[0] + 1} of the split on {variable.name!r} would have no case.")
-        if len(occupied) < 2:
-            raise InputError(f"The split on {variable.name!r} would have only one branch.")
-        test = choose_test(tree.target.kind, tree.settings.statistic)
-        return bid_as_grouped(cells, number, sapling.predictors, groups, test, replace(tree.settings, bonferroni=False))
-
-    return rule
-
-
-def _groups_by_code(variable: Variable, groups: Sequence[Sequence[Any]]) -> list[int]:
-    """Number each code's group. Whatever is not listed makes one more."""
-    if variable.kind is Kind.CONTINUOUS:
-        raise InputError(f"{variable.name!r} is continuous: give breaks, not groups.")
-    rest = len(groups)
-    by_code = [rest] * variable.size
-    for number, group in enumerate(groups):
-        for value in group if isinstance(group, list | tuple | set) else [group]:
-            code = variable.size - 1 if value is None else variable.code_of(value)
-            if by_code[code] != rest:
-                raise InputError(f"{value!r} is in more than one group.")
-            by_code[code] = number
-    runs = [group for code, group in enumerate(by_code[:-1]) if code == 0 or group != by_code[code - 1]]
-    if variable.is_ordered and len(runs) > len(set(runs)):
-        raise InputError(f"{variable.name!r} is ordinal, so each group must be a run of neighbouring values.")
-    return by_code
+def _by_thresholds(variable: Variable) -> Variable:
+    """Keep an ordinal number's codes, but find them by comparison, so that a new value goes by its order."""
+    if variable.has_thresholds and variable.kind is Kind.ORDINAL:
+        return replace(variable, kind=Kind.CONTINUOUS, values=variable.values[:-1])
+    return variable
