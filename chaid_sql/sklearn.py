@@ -138,7 +138,9 @@ class ChaidClassifier(ClassifierMixin, _ChaidEstimator):  # type: ignore[misc]
 
     def _class_match(self) -> NDArray[np.bool_]:
         """Match the tree's classes (rows) to ``classes_``. ``kinds`` can reorder them, and zero weights remove some."""
-        return np.array([[value == each for each in self.classes_.tolist()] for value in self.tree_.model.target.values])
+        return np.array(
+            [[value == each for each in self.classes_.tolist()] for value in self.tree_.model.target.values]
+        )
 
 
 class ChaidRegressor(RegressorMixin, _ChaidEstimator):  # type: ignore[misc]

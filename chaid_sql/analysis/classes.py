@@ -39,7 +39,7 @@ def cost_matrix(target: Variable, costs: Any) -> Costs | None:
 
 def profit_by_class(target: Variable, profits: Mapping[Any, float]) -> list[float]:
     """Read ``{class: profit from one case}``. A class not named brings nothing."""
-    if not isinstance(profits, Mapping):
+    if not hasattr(profits, "items"):
         raise InputError("profits must map each class to the profit from one case of it.")
     by_class = [0.0] * len(_classes_of(target, "profits").values)
     for value, profit in profits.items():
@@ -55,6 +55,9 @@ def _classes_of(target: Variable, option: str) -> Variable:
 
 def _cost_entries(target: Variable, costs: Any) -> Iterable[tuple[int, int, Any]]:
     classes = range(len(target.values))
+    if hasattr(costs, "to_dict") and hasattr(costs, "index"):
+        # A pandas frame is read by its labels, as confusion() gives them.
+        costs = costs.T.to_dict()
     if not isinstance(costs, Mapping):
         rows = [list(row) if isinstance(row, Iterable) else [] for row in costs] if isinstance(costs, Iterable) else []
         if [len(row) for row in rows] != [len(classes)] * len(classes):

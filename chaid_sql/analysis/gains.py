@@ -15,13 +15,13 @@ Record = dict[str, Any]
 
 
 def ranked_leaves(tree: TreeModel, profits: Sequence[float] | None = None) -> list[Node]:
-    """Order the leaves by falling training response, or by falling profit a case."""
+    """Order the leaves by falling training response, or by falling profit a case. Empty ones come last."""
 
     def worth(leaf: Node) -> float:
         estimate = tree.estimate(leaf)
         return tree.response(estimate) if profits is None else _profit(estimate, profits) / estimate.weight
 
-    return sorted(tree.leaves, key=lambda leaf: -worth(leaf))
+    return sorted(tree.leaves, key=lambda leaf: (not leaf.n, -worth(leaf)))
 
 
 def gains_by_node(tree: TreeModel, totals: ByNode, profits: Sequence[float] | None = None) -> list[Record]:

@@ -10,14 +10,15 @@ import pyarrow as pa
 from chaid_sql.analysis import risk
 from chaid_sql.analysis.classes import choose_focus, profit_by_class
 from chaid_sql.analysis.gains import Record, gains_by_node, gains_by_percentile
-from chaid_sql.engines.frames import to_arrow
+from chaid_sql.engines.frames import library_of, to_arrow
+from chaid_sql.growth.roles import needed_column
 from chaid_sql.growth.score import leaves_in_order
 from chaid_sql.growth.workspace import Access, open_workspace
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.outputs import outputs
 from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import TreeModel
-from chaid_sql.model.variables import Column, find_column
+from chaid_sql.model.variables import Column
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -64,10 +65,18 @@ def predictions(tree: TreeModel, frame: Any) -> "DataFrame":
     import pandas as pd
 
     names = [variable.name for variable in tree.used_predictors]
-    if isinstance(frame, pd.DataFrame):
-        for name in names:
-            find_column([Column(str(each), "", None) for each in frame.columns], name)
+    if isinstance(frame, list) and all(isinstance(row, Mapping) for row in frame):
+        frame = pd.DataFrame(frame, columns=None if frame else names, dtype=object)
+    if isinstance(frame, pd.Series) or not (
+        isinstance(frame, dict) or library_of(frame) & {"pandas", "polars"} or hasattr(frame, "__arrow_c_stream__")
+    ):
+        raise InputError(
+            f"predict takes a pandas, Polars or Arrow frame, or a list of dicts, not a {type(frame).__name__}. "
+            "For a table or a file, use score."
+        )
     table = to_arrow(frame, names or None)
+    for name in names:
+        needed_column([Column(each, "", None) for each in table.column_names], name, "The tree needs")
     if names:
         # A column with no value has whatever type its library gives to nothing. As text it converts to any.
         columns = [pa.nulls(len(each), pa.string()) if each.null_count == len(each) else each for each in table.columns]

@@ -22,10 +22,14 @@ class Origin:
     def of(access: Access, where: str | None, dialect: str) -> "Origin":
         return Origin(access.source, where, dialect, access.reader, access.temp_tables)
 
+    def elsewhere(self, conn: object, source: object, dialect: str | None, reader: Mapping[str, Any] | None) -> Access:
+        """Reach another source. A ban on scratch tables still holds."""
+        return Access(conn, source, dialect, reader or {}, self.temp_tables)
+
     def access(self, conn: object, source: object, dialect: str | None, reader: Mapping[str, Any] | None) -> Access:
         """Reach ``source``, or if that is None the source that the tree was grown on."""
         if source is not None:
-            return Access(conn, source, dialect, reader or {}, self.temp_tables)
+            return self.elsewhere(conn, source, dialect, reader)
         if self.source is None:
             raise InputError("A loaded tree does not know its data. Pass source=, and where= if it was grown with one.")
         return Access(conn, self.source, dialect or self.dialect, reader or self.reader, self.temp_tables)

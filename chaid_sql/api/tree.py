@@ -1,5 +1,6 @@
 """The tree that users hold."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,10 +14,10 @@ from chaid_sql.api.progress import ProgressOption, watched
 from chaid_sql.api.views import TreeViews
 from chaid_sql.export import saved
 from chaid_sql.growth import edit
+from chaid_sql.growth.choice import Choice, listed
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.score import score
 from chaid_sql.growth.source import open_source
-from chaid_sql.growth.workspace import Access
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
@@ -63,8 +64,10 @@ class Tree(TreeViews):
 
         On DuckDB, ``into`` may be a Parquet or CSV path. What is already there stays unless ``replace`` is true.
         """
-        with watched(Access(conn, source, dialect, reader or {}), progress, writes=True) as workspace:
-            return score(workspace, self.model, str(into), where=where, replace=replace)
+        if not isinstance(into, str | os.PathLike):
+            raise InputError(f"into must be a table's name or a path, not {type(into).__name__}.")
+        with watched(self._origin.elsewhere(conn, source, dialect, reader), progress, writes=True) as workspace:
+            return score(workspace, self.model, os.fspath(into), where=where, replace=replace)
 
     def evaluate(
         self,
@@ -77,7 +80,7 @@ class Tree(TreeViews):
         progress: ProgressOption = None,
     ) -> Evaluation:
         """Measure the tree on another source, in the database."""
-        with watched(Access(conn, source, dialect, reader or {}), progress) as workspace:
+        with watched(self._origin.elsewhere(conn, source, dialect, reader), progress) as workspace:
             opened = open_source(workspace, where)
             counted = count_by_node(workspace, self.model, opened.rows, opened.columns)
         return Evaluation(self.model, counted, workspace.engine.queries)
@@ -93,7 +96,7 @@ class Tree(TreeViews):
         progress: ProgressOption = None,
     ) -> "Tree":
         """Keep the splits and the names, and take every figure from a new source."""
-        access = Access(conn, source, dialect, reader or {})
+        access = self._origin.elsewhere(conn, source, dialect, reader)
         with watched(access, progress) as workspace:
             model = edit.refresh(workspace, self.model, where)
         return Tree(model, workspace.engine.queries, Origin.of(access, where, workspace.dialect.name))
@@ -113,7 +116,7 @@ class Tree(TreeViews):
         The categories merge as usual unless you give ``groups`` (None stands for missing; whatever is not listed makes
         one more branch) or ``breaks``. The other keywords are those of ``grow_from``.
         """
-        return self._regrown(conn, node, 1, edit.Choice(predictor, groups, breaks), **options)
+        return self._regrown(conn, node, 1, Choice(predictor, groups, breaks), **options)
 
     def grow_from(self, conn: object, node: int, levels: int = 1, **options: Any) -> "Tree":
         """Grow up to ``levels`` new levels under a node, in place of any that it has.
@@ -144,11 +147,12 @@ class Tree(TreeViews):
         elif confidence is not None:
             model = pruning.by_pessimistic_error(model, model.settings.updated({"confidence": confidence}).confidence)
         elif against is not None:
-            model = pruning.by_test_loss(
-                model, self._totals(against) if isinstance(against, str) else self._totals_of(against)
-            )
+            if not isinstance(against, Evaluation) and against != "holdout":
+                raise InputError(f'against must be "holdout" or the result of evaluate(), not {against!r}.')
+            totals = self._totals(against) if isinstance(against, str) else self._totals_of(against)
+            model = pruning.by_test_loss(model, totals)
         else:
-            chosen = [model.node(each) for each in (nodes if isinstance(nodes, Iterable) else [nodes])]
+            chosen = [model.node(each) for each in listed(nodes)]
             model = pruning.without_splits(model, chosen, StopReason.EDITED)
         return Tree(model, self.queries, self._origin)
 
@@ -172,7 +176,7 @@ class Tree(TreeViews):
         conn: object,
         node: int,
         levels: int,
-        choice: edit.Choice | None,
+        choice: Choice | None,
         *,
         source: object = None,
         where: str | None = None,

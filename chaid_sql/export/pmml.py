@@ -89,7 +89,9 @@ def _predictor_type(tree: TreeModel, variable: Variable) -> str:
             raise InputError(f"PMML has no number exact enough for the split of {variable.name!r} at {inexact[0]}.")
         return "string"
     with np.errstate(over="ignore"):
-        is_single = variable.cast and all(isinstance(each, float) and float(np.float32(each)) == each for each in values)
+        is_single = variable.cast and all(
+            isinstance(each, float) and float(np.float32(each)) == each for each in values
+        )
     return "float" if is_single else "double"
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from chaid_sql.growth.cases import cases_of, count_cases
-from chaid_sql.growth.roles import bind
+from chaid_sql.growth.roles import bind, needed_column
 from chaid_sql.growth.tabulate import Tabulator
 from chaid_sql.growth.workspace import Workspace
 from chaid_sql.model.cells import CASES, Totals, add_totals, totals_of
@@ -22,6 +22,9 @@ def count_by_node(
 ) -> Counted:
     """It is one level's query, with the leaves as its parts and a spare code for values new to the tree."""
     target = bind(tree.target, columns)
+    for role in ("frequency", "weight"):
+        if name := getattr(tree.settings, role):
+            needed_column(columns, name, f"To count cases as in training, the {role} must be in")
     if not tree.is_regression:
         target = replace(target, kind=Kind.NOMINAL, pooled=True)
     population = count_cases(workspace, rows, cases_of(workspace, target, tree.settings, columns), what)
@@ -32,7 +35,10 @@ def count_by_node(
     cells = tabulator.scan(Scan(_route_to_leaves(tree, variables), centres))
     if not tree.is_regression:
         if strangers := round(cells[CASES, -1, :, : tabulator.sizes[0]].sum()):
-            raise InputError(f"{what} has {strangers:,} cases in a class of {target.name!r} that training never saw.")
+            raise InputError(
+                f"{what} has a class of {target.name!r} that training never saw, in {strangers:,} of its cases. "
+                "Recode it, or leave it out with where=."
+            )
         cells = cells[:, :-1]
 
     by_leaf = cells[..., : tabulator.sizes[0]].sum(axis=3)

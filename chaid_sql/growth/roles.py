@@ -1,5 +1,6 @@
 """Match the names in the settings to a source's columns."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,6 +34,11 @@ def choose_predictors(settings: Settings, columns: Sequence[Column]) -> tuple[li
     for name in (*(settings.predictors or ()), settings.first):
         if name is not None and name in taken and taken[name] != "key":
             raise InputError(f"Column {name!r} cannot be both a predictor and the {taken[name]}.")
+    if settings.frequency and not settings.key and (settings.folds or isinstance(settings.holdout, float)):
+        raise InputError(
+            f"All the cases of a row of counts ({settings.frequency!r}) would go to one side of a holdout or a fold, "
+            "which makes the test unfair. Use a row for each case, or pass key= if whole rows are what you mean."
+        )
     if settings.predictors is None:
         chosen = [column for column in columns if column.name not in taken]
     else:
@@ -53,19 +59,36 @@ def number_column(columns: Sequence[Column], name: str | None, role: str) -> Var
     return column.as_variable()
 
 
+def needed_column(columns: Sequence[Column], name: str, needs: str) -> Column:
+    """Find a column that a grown tree names. The user did not type the name, so say what wants it."""
+    try:
+        return find_column(columns, name)
+    except InputError:
+        near = difflib.get_close_matches(name, [column.name for column in columns], n=1)
+        hint = f" It has {near[0]!r}." if near else ""
+        raise InputError(f"{needs} a column {name!r}, which the source lacks.{hint}") from None
+
+
 def bind(variable: Variable, columns: Sequence[Column]) -> Variable:
     """Fit a tree's variable to the column of that name in another source, which may hold it as a kindred type."""
-    column = find_column(columns, variable.name)
-    found, wanted = column.as_variable(), variable.value_type
+    column, wanted = needed_column(columns, variable.name, "The tree needs"), variable.value_type
+    cast_to = ValueType.FLOAT if wanted.is_number else wanted
+    converted = replace(variable, name=column.name, value_type=cast_to, cast=True)
+    if column.type_name.strip('"') == "NULL":
+        return converted
+    found = column.as_variable()
     held = found.value_type
+    if wanted is ValueType.DATE and held in _DATES - {wanted}:
+        # A moment belongs with its day, though it is later than that day's midnight.
+        return converted
     if held is wanted or (held.is_number and wanted.is_number) or {held, wanted} <= _DATES:
         return replace(variable, name=found.name, value_type=held, cast=found.cast)
     converts = (
         held is ValueType.TEXT
         or (wanted is ValueType.TEXT and held in (ValueType.INTEGER, ValueType.UUID))
-        or {held, wanted} == {ValueType.BOOLEAN, ValueType.INTEGER}
+        or (held is ValueType.BOOLEAN and wanted.is_number)
+        or (held is ValueType.INTEGER and wanted is ValueType.BOOLEAN)
     )
     if not converts:
         raise InputError(f"Column {found.name!r} is of type {column.type_name}, but the tree was grown on {wanted}.")
-    from_text = held is ValueType.TEXT and wanted.is_number
-    return replace(variable, name=found.name, value_type=ValueType.FLOAT if from_text else wanted, cast=True)
+    return converted
