@@ -54,7 +54,25 @@ class _ChaidEstimator(BaseEstimator):  # type: ignore[misc]
         costs: object = None,
         weighting: str = "auto",
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.method = method
+        self.statistic = statistic
+        self.alpha_merge = alpha_merge
+        self.alpha_split = alpha_split
+        self.alpha_resplit = alpha_resplit
+        self.bonferroni = bonferroni
+        self.max_depth = max_depth
+        self.min_parent = min_parent
+        self.min_child = min_child
+        self.max_children = max_children
+        self.min_effect = min_effect
+        self.bins = bins
+        self.max_categories = max_categories
+        self.kinds = kinds
+        self.first = first
+        self.complexity = complexity
+        self.confidence = confidence
+        self.costs = costs
+        self.weighting = weighting
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

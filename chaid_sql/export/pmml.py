@@ -57,7 +57,7 @@ def pmml(tree: TreeModel) -> str:
 def _dictionary(tree: TreeModel) -> Element:
     """A predictor lists no valid values, since that would make an unseen category an error."""
     dictionary = Element("DataDictionary", numberOfFields=str(1 + len(tree.used_predictors)))
-    target = SubElement(dictionary, "DataField", name=_text(tree.target.name), **_target_types(tree))
+    target = SubElement(dictionary, "DataField", {"name": _text(tree.target.name)} | _target_types(tree))
     target.extend([Element("Value", value=_text(value)) for value in tree.target.values])
     for variable in tree.used_predictors:
         optype = "continuous" if variable.has_thresholds else "categorical"
@@ -106,7 +106,7 @@ def _output(tree: TreeModel) -> Element:
     output = Element("Output")
 
     def add(name: str, **attributes: str) -> Element:
-        return SubElement(output, "OutputField", name=name, **attributes)
+        return SubElement(output, "OutputField", {"name": name} | attributes)
 
     add(NODE, feature="entityId", optype="categorical", dataType="string")
     add(PREDICTION, feature="predictedValue", **_target_types(tree))
