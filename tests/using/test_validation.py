@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import chaid_sql
 from chaid_sql import InputError
+from chaid_sql.growth.tabulate import LARGE_ROWS
 from tests.support import assert_same_tree, customers, predictors_and
 from tests.using.agreement import leaves_by_hand
 
@@ -138,29 +139,31 @@ def test_rows_of_counts_are_not_drawn_unless_a_key_says_so(options):
 
 
 @pytest.mark.parametrize(
-    ("target", "options"),
+    ("target", "rows", "options"),
     [
-        ("churned", {}),
-        ("churned", {"method": "c45", "first": "plan"}),
-        ("grade", {"method": "exhaustive", "weight": "noise"}),
-        ("spend", {}),
+        ("churned", 4000, {}),
+        ("churned", 4000, {"method": "c45", "first": "plan"}),
+        ("grade", 4000, {"method": "exhaustive", "weight": "noise"}),
+        ("spend", 4000, {}),
+        # A large table's folds are tabulated under a guess at their splits.
+        ("churned", LARGE_ROWS, {}),
     ],
 )
-def test_cross_validation_is_a_tree_grown_without_each_fold(target, options):
-    frame = rows_for(target).assign(customer=np.arange(4000))
+def test_cross_validation_is_a_tree_grown_without_each_fold(target, rows, options):
+    frame = rows_for(target, rows).assign(customer=np.arange(rows))
     options |= {"min_parent": 100, "min_child": 40, "exclude": ["customer"]}
-    tree = chaid_sql.grow(None, frame, "y", folds=5, key="customer", **options)
+    tree = chaid_sql.grow(None, frame, "y", folds=3, key="customer", **options)
     assert_same_tree(tree, chaid_sql.grow(None, frame, "y", **options))
     bins = {each.name: each.values for each in tree.model.predictors if each.kind == "continuous"}
-    folds = np.floor(5 * draw(frame.customer))
+    folds = np.floor(3 * draw(frame.customer))
     loss = pd.concat(
         losses(chaid_sql.grow(None, frame[folds != fold], "y", bins=bins, **options), frame[folds == fold])
-        for fold in range(5)
+        for fold in range(3)
     ).sort_index()
     weights = frame.noise if "weight" in options else None
     risk = np.average(loss, weights=weights)
-    error = (np.average((loss - risk) ** 2, weights=weights) / 4000) ** 0.5
-    assert tree.risk().iloc[-1].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), 4000]
+    error = (np.average((loss - risk) ** 2, weights=weights) / rows) ** 0.5
+    assert tree.risk().iloc[-1].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), rows]
 
 
 def test_more_folds_take_no_more_queries(train):
