@@ -14,7 +14,11 @@ from chaid_sql.model.tree import Node, StopReason, TreeModel
 
 def without_splits(tree: TreeModel, nodes: Iterable[Node], reason: StopReason) -> TreeModel:
     """Make leaves of the given nodes. Any cross-validated risk goes, since it was another tree's."""
-    leaves = {node.id: replace(node, split=None, children=(), stop_reason=reason) for node in nodes if node.split}
+    leaves = {
+        node.id: replace(node, split=None, children=(), stop_reason=reason, by_hand=False)
+        for node in nodes
+        if node.split
+    }
     return replace(tree.with_nodes(leaves), cross_validation=None) if leaves else tree
 
 

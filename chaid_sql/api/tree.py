@@ -45,6 +45,13 @@ class Tree(TreeViews):
         """Rebuild a tree from ``to_json``."""
         return Tree(saved.loads(text))
 
+    @staticmethod
+    def from_frame(frame: Any) -> "Tree":
+        """Rebuild a tree from the table that ``to_frame`` made, given as a frame or a relation."""
+        from chaid_sql.api.dbt import tree_from_frame
+
+        return Tree(tree_from_frame(frame))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree.from_json, (self.to_json(),)
 

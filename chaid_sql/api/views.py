@@ -172,14 +172,32 @@ class TreeViews:
         totals = self._totals_of(test) if test else holdout_totals(self.model)
         return _written(html(self.model, title=title, test=totals, dialect=dialect or self.dialect), path)
 
-    def to_dbt(self, project: PathLike, name: str, **options: Any) -> list[Path]:
+    def to_frame(self) -> "DataFrame":
+        """Return the saved tree as a small table, which one dbt Python model can hand to the next."""
+        from chaid_sql.api.dbt import tree_as_frame
+
+        return tree_as_frame(self.model)
+
+    def to_dbt(
+        self,
+        project: PathLike,
+        name: str,
+        *,
+        ref: str | None = None,
+        source: str | None = None,
+        dialect: str | None = None,
+        profiles_dir: PathLike | None = None,
+        dbt_target: str | None = None,
+        max_drift: float = 0.1,
+    ) -> list[Path]:
         """Write a scoring model called ``name``, with its macro, seed and tests, into a dbt project.
 
-        Say what to score with ``ref="orders"`` or ``source="shop.orders"``. Returns the files written.
+        Say what to score with ``ref="orders"`` or ``source="shop.orders"``. The dialect is that of the profile's
+        adapter. ``max_drift`` is the stability index above which a test warns. Returns the files written.
         """
         from chaid_sql.api.dbt import write_to_project
 
-        return write_to_project(self.model, project, name, **options)
+        return write_to_project(self.model, project, name, ref, source, dialect, profiles_dir, dbt_target, max_drift)
 
     def _totals(self, sample: str) -> ByNode:
         if sample not in ("training", "holdout"):

@@ -38,6 +38,7 @@ _PLAIN_TYPES = dict.fromkeys(_INTEGERS, ValueType.INTEGER) | {
 }
 _CAST_TYPES = dict.fromkeys(["timestamp_s", "timestamp_ms", "timestamp_ns"], ValueType.TIMESTAMP) | {
     "enum": ValueType.TEXT,
+    "null": ValueType.TEXT,
     "uuid": ValueType.UUID,
     "float": ValueType.FLOAT,
     "time_ns": ValueType.TIME,

@@ -27,7 +27,9 @@ def file_source(name: str | os.PathLike[str], options: Mapping[str, Any]) -> Fil
     pattern = os.fspath(name) if "://" in os.fspath(name) else str(Path(name).expanduser())
     path = Path(pattern)
     if "://" not in pattern and not re.search(r"[*?\[]", pattern) and not path.exists():
-        raise unknown_name("file", pattern, path.parent.glob("*"))
+        raise unknown_name(
+            "file", pattern, sorted(str(each) for each in path.parent.glob("*") if file_format(each.name))
+        )
     if "://" not in pattern and path.is_dir():
         suffixes = (each for each in ("parquet", "csv", "csv.gz", "tsv") if next(path.rglob(f"*.{each}"), None))
         if not (suffix := next(suffixes, None)):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 
 from chaid_sql.engines.files import file_format
 from chaid_sql.model.errors import InputError, unknown_name
@@ -10,6 +11,7 @@ from chaid_sql.model.outputs import outputs
 from chaid_sql.model.sources import FileSource, Source, TableSource, named_source
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.sql.dialects import find_dialect
+from chaid_sql.sql.expressions import all_of
 from chaid_sql.sql.layout import laid_out
 from chaid_sql.sql.scoring import Scorer
 from chaid_sql.sql.sources import relation_of
@@ -38,7 +40,9 @@ def case_sql(tree: TreeModel, output: str, dialect: str) -> str:
 def where_writer(tree: TreeModel, dialect: str) -> Callable[[Node], str]:
     """Return a function that writes the condition which selects a node's rows."""
     scorer = _scorer(tree, dialect)
-    return lambda node: scorer.dialect.render(scorer.where(node))
+    # Nodes share most of their conditions, so each is written once.
+    written = cache(lambda condition: scorer.dialect.render(all_of([scorer.condition(condition)])))
+    return lambda node: " AND ".join(map(written, tree.path(node))) or scorer.dialect.render(all_of([]))
 
 
 def _scorer(tree: TreeModel, dialect: str) -> Scorer:

@@ -82,7 +82,7 @@ def regrow(
         branch = replace(branch, nodes=tuple(tested))
     shift = len(tree.nodes)
     grafts = {shift + each.id: replace(each, children=tuple(shift + c for c in each.children)) for each in branch.nodes}
-    grafts[node.id] = replace(grafts[shift], name=node.name)
+    grafts[node.id] = replace(grafts[shift], name=node.name, by_hand=choice is not None)
     return replace(tree.with_nodes(grafts), cross_validation=None)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from chaid_sql.analysis.classes import choose_focus, cost_matrix
 from chaid_sql.analysis.pruning import pruned_by_method
@@ -11,7 +12,7 @@ from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_fo
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.guess import guess_from_sample, guess_from_tree
 from chaid_sql.growth.levels import Grower, split_on
-from chaid_sql.growth.profile import SAMPLE_ROWS, Profiler
+from chaid_sql.growth.profile import SAMPLE_ROWS, Findings, Profiler
 from chaid_sql.growth.roles import choose_predictors, resolve_names
 from chaid_sql.growth.sapling import Bounds, Sapling
 from chaid_sql.growth.source import open_source
@@ -22,6 +23,7 @@ from chaid_sql.model.settings import Method, Settings
 from chaid_sql.model.tree import Risk, TreeModel
 from chaid_sql.model.variables import Column, Kind, LeftOut, Variable, find_column
 from chaid_sql.sql.partition import Folds
+from chaid_sql.sql.profile import Ask
 from chaid_sql.sql.sources import Rows
 
 
@@ -41,7 +43,10 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     sample = _take_sample(workspace, population, candidates)
     profiler = Profiler(workspace, population, sample)
     found = profiler.answer([ask for ask in asks if ask])
-    target = kinds.target_variable(target_column, settings, found.get(target_column.name))
+    classes = found.get(target_column.name)
+    if test and asks[0] and classes and not classes.verdict:
+        classes = _with_held_out_classes(workspace, replace(population, rows=test), asks[0], classes)
+    target = kinds.target_variable(target_column, settings, classes)
     described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in candidates]
     predictors = tuple(each for each in described if isinstance(each, Variable))
     left_out += [each for each in described if isinstance(each, LeftOut)]
@@ -66,6 +71,14 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
         counted = count_by_node(workspace, tree, test, columns, "The holdout")
         tree = replace(tree, nodes=tuple(replace(node, test=counted.totals[node.id]) for node in tree.nodes))
     return tree
+
+
+def _with_held_out_classes(workspace: Workspace, test: Population, ask: Ask, trained: Findings) -> Findings:
+    """A rare class may fall wholly in the holdout, whose cases must still be counted."""
+    usable = replace(test, rows=test.rows.where(test.cases.usable()))
+    [held_out] = Profiler(workspace, usable, None).answer([ask]).values()
+    values: set[Any] = {*trained.values, *held_out.values}
+    return held_out if held_out.verdict else replace(trained, values=tuple(sorted(values)), distinct=len(values))
 
 
 def _grow_nodes(tree: TreeModel, tabulator: Tabulator, sample: Rows | None) -> TreeModel:

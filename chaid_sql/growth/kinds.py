@@ -17,6 +17,12 @@ from chaid_sql.model.variables import Column, Kind, LeftOut, Variable
 from chaid_sql.sql.profile import Ask, Verdict
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key)$)|[a-z](Id|ID)$")
+_REASONS = {
+    Verdict.TOO_MANY: "identifier-like: named like a key, and with too many values",
+    Verdict.UNIQUE: "identifier-like: over half as many values as cases",
+    Verdict.WORDY: "e-mail addresses or free text",
+    Verdict.COUNTER: "identifier-like: a running number",
+}
 
 
 def ask_about_target(column: Column, settings: Settings) -> Ask | None:
@@ -139,13 +145,10 @@ def _converted(variable: Variable, values: Sequence[Any]) -> tuple[Value, ...]:
 
 
 def _reason_to_leave_out(found: Findings) -> str | None:
-    counts = f"{found.distinct:,} distinct values in {found.cases:,} cases"
-    if found.verdict is Verdict.WORDY:
-        return "e-mail addresses or free text"
     if found.verdict:
-        return f"identifier-like: {counts}"
+        return _REASONS[found.verdict]
     if not found.distinct:
         return "always missing"
     if found.distinct + found.has_missing < 2:
         return "constant"
-    return None if found.values else f"identifier-like: {counts}"
+    return None if found.values else _REASONS[Verdict.UNIQUE]

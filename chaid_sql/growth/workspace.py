@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from chaid_sql.engines.base import Engine
 from chaid_sql.engines.connect import engine_for
-from chaid_sql.model.errors import ChaidError
+from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.variables import Column
 from chaid_sql.sql import Expr, sources
 from chaid_sql.sql.dialects import find_dialect
@@ -42,7 +42,12 @@ class Workspace:
         return self.engine.run(self.dialect.render(statement))
 
     def fetch(self, statement: Expr) -> list[tuple[Any, ...]]:
-        return list(zip(*(column.to_pylist() for column in self.run(statement).columns), strict=True))
+        try:
+            return list(zip(*(column.to_pylist() for column in self.run(statement).columns), strict=True))
+        except OverflowError:
+            raise InputError(
+                "A date column holds infinity, or a year outside 1 to 9999. Replace those in a SELECT, or exclude it."
+            ) from None
 
     def describe(self, relation: Expr) -> list[Column]:
         return self.engine.columns(self.dialect.render(sources.describe(relation)))

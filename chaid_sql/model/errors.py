@@ -35,6 +35,7 @@ class SourceChangedError(DatabaseError):
 def unknown_name(what: str, name: object, known: Iterable[object]) -> InputError:
     """Build the error for a mistyped name, offering the nearest real one."""
     by_folded = {str(each).casefold(): each for each in known}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.0)
-    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
-    return InputError(f"There is no {what} {name!r}.{hint}")
+    if nearest := difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.45):
+        return InputError(f"There is no {what} {name!r}. Did you mean {by_folded[nearest[0]]!r}?")
+    some = ", ".join(map(repr, list(by_folded.values())[:8])) + ", ..." * (len(by_folded) > 8)
+    return InputError(f"There is no {what} {name!r}." + f" There are: {some}." * bool(by_folded))

@@ -20,6 +20,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         if os.path.lexists(target) and not target.is_file():
             raise InputError(f"Cannot write {os.fspath(path)}: it is not a regular file.")
+        draft.touch()
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())

@@ -52,7 +52,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Node:
-    """A segment. ``totals`` describe its training cases, and ``test`` its held-out ones."""
+    """A segment. ``totals`` describe its training cases, and ``test`` its held-out ones.
+
+    ``by_hand`` marks a split that a user chose.
+    """
 
     id: int
     parent: int | None
@@ -64,6 +67,7 @@ class Node:
     stop_reason: StopReason | None = None
     name: str | None = None
     test: Totals | None = None
+    by_hand: bool = False
 
     @property
     def n(self) -> int:

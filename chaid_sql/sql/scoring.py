@@ -41,7 +41,7 @@ class Scorer:
 
     def where(self, node: Node) -> Expr:
         """Select exactly the rows that reach a node."""
-        return all_of(self._condition(each) for each in self.tree.path(node))
+        return all_of(self.condition(each) for each in self.tree.path(node))
 
     def case(self, result: Callable[[Node], Value | None] = lambda leaf: leaf.id) -> Expr:
         """Return nested CASEs, shaped like the tree, that give each row its leaf's result."""
@@ -52,7 +52,7 @@ class Scorer:
             # ELSE takes the child for unseen values, so it needs no condition.
             last = node.children[node.split.open_child]
             tested = (child for child in node.children if child != last)
-            whens = [(self._condition(self.tree.branches[child]), branch(self.tree.nodes[child])) for child in tested]
+            whens = [(self.condition(self.tree.branches[child]), branch(self.tree.nodes[child])) for child in tested]
             return case(whens, branch(self.tree.nodes[last]))
 
         return branch(self.tree.root)
@@ -70,7 +70,7 @@ class Scorer:
     def _literal(self, value: Value | None) -> Expr:
         return exp.Null() if value is None else literal(value, self.dialect)
 
-    def _condition(self, condition: Condition) -> Expr:
+    def condition(self, condition: Condition) -> Expr:
         variable, dialect = self.variables[condition.column], self.dialect
 
         def value() -> Expr:

@@ -207,3 +207,11 @@ def test_pruning_refuses_what_it_cannot_use(tree, train):
     ]:
         with pytest.raises(InputError, match=message):
             tree.prune(**options)
+
+
+def test_a_class_that_only_the_holdout_has():
+    frame = from_counts({"a": (300, 100), "b": (100, 300)}).astype({"y": str}).assign(held=lambda f: f.index % 2)
+    frame.loc[1, "y"] = "00"
+    tree = chaid_sql.grow(None, frame, "y", holdout="held")
+    assert tree.confusion("holdout").to_numpy().tolist() == [[149, 0, 50], [1, 0, 0], [50, 0, 150]]
+    assert tree.rules()["rate"].tolist() == [0.75, 0.25]
