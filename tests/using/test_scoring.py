@@ -194,3 +194,11 @@ def test_exported_sql_reads_a_file(tree, tmp_path):
     with duckdb.connect() as conn:
         scored = conn.sql(tree.to_sql(tmp_path / "new.csv")).df()
     assert scored["chaid_node"].tolist() == leaves_by_hand(tree, frame).tolist()
+
+
+def test_a_refusal_leaves_the_users_transaction_usable(db, tree):
+    db.execute("BEGIN; INSERT INTO precious VALUES (43)")
+    with pytest.raises(InputError, match="already exists"):
+        tree.score(db, "t", into="precious")
+    db.execute("COMMIT")
+    assert db.table("precious").fetchall() == [(42,), (43,)]
