@@ -48,12 +48,10 @@ def base_table(
         return path
     drawn = predictors() | dict(columns or {})
     shown = (f"'cat_' || {name} AS {name}" if name.startswith("n") else name for name in drawn)
+    computed = (f"{value} AS {name}" for name, value in drawn.items())
     sql = f"""
         SELECT {", ".join(shown)}, y
-        FROM (
-            SELECT *, {target} AS y
-            FROM (SELECT i, {", ".join(f"{value} AS {name}" for name, value in drawn.items())} FROM range({rows}) AS t(i))
-        )
+        FROM (SELECT *, {target} AS y FROM (SELECT i, {", ".join(computed)} FROM range({rows}) AS t(i)))
         {order_by and f"ORDER BY {order_by}"}
     """
     draft = path.with_suffix(".draft")

@@ -63,7 +63,9 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     )
     chosen_focus = None if focus is None else choose_focus(target, focus)
     population = replace(population, cases=replace(cases, target=target))
-    folds = Folds(lottery_for(workspace, settings, columns), settings.folds) if settings.folds else None
+    # The holdout took the lowest numbers of its draw, so folds by the same draw would be partly empty.
+    redrawn = replace(settings, seed=settings.seed + isinstance(settings.holdout, float))
+    folds = Folds(lottery_for(workspace, redrawn, columns), settings.folds) if settings.folds else None
     tabulator = Tabulator(workspace, population, predictors, reads=profiler.reads, folds=folds)
     tree = _grow_nodes(tree, tabulator, sample)
     tree = replace(tree, focus=choose_focus(target, None, tree.root.totals) if chosen_focus is None else chosen_focus)

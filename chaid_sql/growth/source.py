@@ -1,6 +1,6 @@
 """Open a source: its columns, and its rows in a form that is cheap to read again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from chaid_sql.growth.csv_files import load_csv
 from chaid_sql.growth.workspace import Workspace

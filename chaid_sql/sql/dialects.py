@@ -10,7 +10,6 @@ from sqlglot import Expr, exp
 from chaid_sql.model.errors import unknown_name
 from chaid_sql.sql.templates import enclosed
 
-
 _BRANCHING_ROWS = 40_000
 
 

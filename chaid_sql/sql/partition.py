@@ -15,8 +15,6 @@ from chaid_sql.sql.templates import template
 FOLD, _HASH, _DRAW = "chaid_fold", "chaid_hash", "chaid_draw"
 
 _RANGE = 2**32
-# Steps of the golden ratio of the range deal identical rows out evenly.
-_STEP = 2654435769
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,11 @@ class Lottery:
         else:
             selected = rows.select({**columns, _HASH: hashed.this})
         drawn = binary(exp.Mod, own(_HASH), _RANGE)
-        if not self.key:
+        if not self.key and self.dialect.row_hash:
             order = exp.Order(expressions=[exp.Ordered(this=own(_HASH), nulls_first=False)])
             repeat = exp.Window(this=exp.RowNumber(), partition_by=[own(_HASH)], order=order)
-            drawn = binary(exp.Mod, plus(drawn, times(cast(repeat, Type.BIGINT), _STEP)), _RANGE)
+            # Identical rows must fall independently: dealt out evenly, they would give the test training's own noise.
+            drawn = binary(exp.Mod, self.dialect.fragment(self.dialect.row_hash, plus(own(_HASH), repeat)), _RANGE)
         return template("extended", rows=selected, column=named(drawn, _DRAW))
 
     def _hash(self) -> Expr:

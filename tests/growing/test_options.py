@@ -147,7 +147,7 @@ def test_progress_reports_each_step(churn):
         ({"kinds": {"plan": "continuous"}}, "'plan'.*cannot be continuous"),
         ({"kinds": {"plan": ["basic", "pro"]}}, "'plus'.*not in the order"),
         ({"kinds": {"plan": ["basic", "plus", "pro", "plus"]}}, "repeats"),
-        ({"kinds": {"plan": {"basic", "plus", "pro"}}}, "not a set"),
+        ({"kinds": {"plan": {"basic"}}}, "not a set"),
         ({"kinds": {"plan": ["basic", None]}}, "missing value"),
         ({"target": "plan", "kinds": {"plan": "continuous"}}, "must hold numbers"),
         ({"bins": {"age": [50, 30]}}, "must rise"),

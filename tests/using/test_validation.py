@@ -13,8 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import chaid_sql
 from chaid_sql import InputError
-from chaid_sql.growth.tabulate import LARGE_ROWS
-from tests.support import assert_same_tree, customers, predictors_and
+from tests.support import assert_same_tree, customers, from_counts, predictors_and
 from tests.using.agreement import leaves_by_hand
 
 
@@ -139,31 +138,29 @@ def test_rows_of_counts_are_not_drawn_unless_a_key_says_so(options):
 
 
 @pytest.mark.parametrize(
-    ("target", "rows", "options"),
+    ("target", "options"),
     [
-        ("churned", 4000, {}),
-        ("churned", 4000, {"method": "c45", "first": "plan"}),
-        ("grade", 4000, {"method": "exhaustive", "weight": "noise"}),
-        ("spend", 4000, {}),
-        # A large table's folds are tabulated under a guess at their splits.
-        ("churned", LARGE_ROWS, {}),
+        ("churned", {}),
+        ("churned", {"method": "c45", "first": "plan"}),
+        ("grade", {"method": "exhaustive", "weight": "noise"}),
+        ("spend", {}),
     ],
 )
-def test_cross_validation_is_a_tree_grown_without_each_fold(target, rows, options):
-    frame = rows_for(target, rows).assign(customer=np.arange(rows))
+def test_cross_validation_is_a_tree_grown_without_each_fold(target, options):
+    frame = rows_for(target).assign(customer=np.arange(4000))
     options |= {"min_parent": 100, "min_child": 40, "exclude": ["customer"]}
-    tree = chaid_sql.grow(None, frame, "y", folds=3, key="customer", **options)
+    tree = chaid_sql.grow(None, frame, "y", folds=5, key="customer", **options)
     assert_same_tree(tree, chaid_sql.grow(None, frame, "y", **options))
     bins = {each.name: each.values for each in tree.model.predictors if each.kind == "continuous"}
-    folds = np.floor(3 * draw(frame.customer))
+    folds = np.floor(5 * draw(frame.customer))
     loss = pd.concat(
         losses(chaid_sql.grow(None, frame[folds != fold], "y", bins=bins, **options), frame[folds == fold])
-        for fold in range(3)
+        for fold in range(5)
     ).sort_index()
     weights = frame.noise if "weight" in options else None
     risk = np.average(loss, weights=weights)
-    error = (np.average((loss - risk) ** 2, weights=weights) / rows) ** 0.5
-    assert tree.risk().iloc[-1].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), rows]
+    error = (np.average((loss - risk) ** 2, weights=weights) / 4000) ** 0.5
+    assert tree.risk().iloc[-1].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), 4000]
 
 
 def test_more_folds_take_no_more_queries(train):
@@ -215,3 +212,18 @@ def test_a_class_that_only_the_holdout_has():
     tree = chaid_sql.grow(None, frame, "y", holdout="held")
     assert tree.confusion("holdout").to_numpy().tolist() == [[149, 0, 50], [1, 0, 0], [50, 0, 150]]
     assert tree.rules()["rate"].tolist() == [0.75, 0.25]
+
+
+def test_a_tree_of_noise_fails_its_tests_though_rows_repeat():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 6, (8000, 3)), columns=list("abc")).assign(y=random.integers(0, 2, 8000))
+    risk = chaid_sql.grow(None, frame, "y", method="id3", min_parent=2, min_child=1, holdout=0.5, folds=5).risk()
+    assert risk["risk"][0] < 0.45
+    assert risk["risk"][1:].tolist() == pytest.approx([0.5, 0.5], abs=0.025)
+
+
+def test_folds_are_drawn_afresh_beside_a_holdout():
+    frame = rows_for("churned").assign(customer=np.arange(4000))
+    both = chaid_sql.grow(None, frame, "y", holdout=0.5, folds=2, key="customer")
+    alone = chaid_sql.grow(None, frame[draw(frame.customer) >= 0.5], "y", folds=2, key="customer", seed=1)
+    assert both.model.cross_validation == alone.model.cross_validation
