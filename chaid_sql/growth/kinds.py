@@ -18,7 +18,7 @@ from chaid_sql.sql.profile import Ask, Verdict
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key)$)|[a-z](Id|ID)$")
 _REASONS = {
-    Verdict.TOO_MANY: "identifier-like: named like a key, and with too many values",
+    Verdict.TOO_MANY: "identifier-like: a key with too many values",
     Verdict.UNIQUE: "identifier-like: over half as many values as cases",
     Verdict.WORDY: "e-mail addresses or free text",
     Verdict.COUNTER: "identifier-like: a running number",
