@@ -9,6 +9,7 @@ from chaid_sql.analysis.pruning import pruned_by_method
 from chaid_sql.analysis.risk import pooled_risk
 from chaid_sql.growth import kinds
 from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_for, training_and_test
+from chaid_sql.growth.csv_values import check_csv_labels, check_csv_values
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.guess import guess_from_sample, guess_from_tree
 from chaid_sql.growth.levels import Grower, split_on
@@ -32,6 +33,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     columns, settings = opened.columns, resolve_names(settings, opened.columns)
     target_column = find_column(columns, settings.target)
     candidates, left_out = choose_predictors(settings, columns)
+    check_csv_values(workspace, opened, [target_column, *candidates], settings)
     cases = cases_of(workspace, target_column.as_variable(), settings, columns)
     asks = [
         kinds.ask_about_target(target_column, settings),
@@ -50,6 +52,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in candidates]
     predictors = tuple(each for each in described if isinstance(each, Variable))
     left_out += [each for each in described if isinstance(each, LeftOut)]
+    check_csv_labels(workspace, [target, *predictors], settings)
     _check_choices(settings, target, predictors, left_out)
 
     tree = TreeModel(
