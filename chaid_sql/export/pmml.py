@@ -74,8 +74,10 @@ def _target_types(tree: TreeModel) -> dict[str, str]:
         return {"optype": "continuous", "dataType": "double"}
     if target.value_type is ValueType.INTEGER and all(isinstance(v, int) and abs(v) < 2**31 for v in target.values):
         return {"optype": "categorical", "dataType": "integer"}
-    numeric = "double" if all(map(_fits_double, target.values)) else "string"
-    return {"optype": "categorical", "dataType": _DATA_TYPES.get(target.value_type, numeric)}
+    if target.value_type.is_number and all(map(_fits_double, target.values)):
+        return {"optype": "categorical", "dataType": "double"}
+    # Dates are text here, since not every reader can return one.
+    return {"optype": "categorical", "dataType": "boolean" if target.value_type is ValueType.BOOLEAN else "string"}
 
 
 def _predictor_type(tree: TreeModel, variable: Variable) -> str:

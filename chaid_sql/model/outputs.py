@@ -13,7 +13,8 @@ def probability_columns(tree: TreeModel) -> list[str]:
 
     If two labels would give one name, or one would give none, every name starts with its class's position.
     """
-    labels = [re.sub(r"[^a-z0-9]+", "_", str(value).lower()).strip("_")[:40] for value in tree.target.values]
+    texts = [re.sub(r"^-(?=\d)", "minus ", str(value).lower()) for value in tree.target.values]
+    labels = [re.sub(r"[^a-z0-9]+", "_", text).strip("_")[:40] for text in texts]
     if len(set(labels)) < len(labels) or not all(labels):
         labels = [f"{position}_{label}".rstrip("_") for position, label in enumerate(labels)]
     return [f"chaid_probability_{label}" for label in labels]

@@ -111,6 +111,19 @@ def test_kinds_of_target(conn, run_pmml, options):
     assert_leaves_are_full(tree, assert_all_agree(conn, tree, "t", run_pmml))
 
 
+@pytest.mark.parametrize("name", ["boolean", "bigint", "odd double", "float", "decimal", "date", "timestamptz", "enum"])
+def test_types_of_class(conn, run_pmml, name):
+    rows = "SELECT i, i::VARCHAR AS x FROM range(3, 5) a(i), range(100)"
+    conn.sql(f"CREATE TABLE t AS SELECT x, {TYPES[name][0]} AS y FROM ({rows})")
+    tree = chaid_sql.grow(conn, "t", target="y")
+    assert_all_agree(conn, tree, "t")
+    classes = conn.table("t").to_arrow_table()["y"].to_pylist()
+    assert tree.predict(conn.table("t"))["chaid_prediction"].tolist() == classes
+    theirs = run_pmml(tree.to_pmml(), pd.DataFrame({"x": ["3", "4"]}))
+    read = tree.model.target.value_type.convert
+    assert list(map(read, theirs["chaid_prediction"])) == [classes[0], classes[-1]]
+
+
 def random_rows(random, rows, spread):
     """A larger ``spread`` brings categories and numbers that a smaller one lacks."""
 

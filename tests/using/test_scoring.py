@@ -96,6 +96,16 @@ def test_a_moment_goes_with_its_day():
     assert chaid_sql.grow(None, days, target="y").predict(moments)["chaid_prediction"].tolist() == [0, 1]
 
 
+@pytest.mark.parametrize(
+    ("classes", "endings"),
+    [([-1, 0], ["minus_1", "0"]), (["No way!", "Yes"], ["no_way", "yes"]), (["A", "a", "🎉"], ["0_a", "1_a", "2"])],
+)
+def test_names_of_the_probabilities(classes, endings):
+    frame = pd.DataFrame({"y": classes})
+    names = list(chaid_sql.grow(None, frame, target="y").predict(frame))[2:]
+    assert names == [f"chaid_probability_{ending}" for ending in endings]
+
+
 def test_names_may_differ_in_case(tree, train):
     assert nodes(tree, train.rename(columns=str.upper)) == nodes(tree, train)
 
