@@ -1,0 +1,35 @@
+// A browser would cut a tall drawing through its cards. Print it, as it is folded, in strips of whole cards.
+
+// The room on a page, in pixels, that both A4 and Letter have. The first strip leaves some for the heading and key.
+const PAGE = byId("tree").classList.contains("wide") ? { width: 940, height: 660 } : { width: 680, height: 930 };
+const PRINT_SCALE = 0.75;
+
+const topOf = (node) => node.y - node.height / 2;
+const bottomOf = (node) => node.y + node.height / 2;
+
+function strip(cards, width, shrink) {
+  const top = topOf(cards[0]) - GAP / 2;
+  const height = Math.max(...cards.map(bottomOf)) + GAP / 2 - top;
+  const sheet = drawing.cloneNode(false);
+  sheet.removeAttribute("id");
+  sheet.setAttribute("viewBox", [-MARGIN, top, width, height].join(" "));
+  sheet.setAttribute("width", width * shrink);
+  sheet.setAttribute("height", height * shrink);
+  sheet.append(drawing.querySelector(".trunks").cloneNode(true), ...cards.map((node) => node.element.cloneNode(true)));
+  return sheet;
+}
+
+addEventListener("beforeprint", () => {
+  const width = drawing.viewBox.baseVal.width;
+  const shrink = Math.min(PRINT_SCALE, PAGE.width / width);
+  const heading = 70 + 16 * Math.ceil(byId("tree").querySelector(".key").textContent.length / 110);
+  const strips = [];
+  for (const node of shownNodes().sort((a, b) => topOf(a) - topOf(b))) {
+    const room = PAGE.height - (strips.length === 1 ? heading : 0);
+    const last = strips.at(-1);
+    if (last && (bottomOf(node) - topOf(last[0]) + GAP) * shrink <= room) last.push(node);
+    else strips.push([node]);
+  }
+  byId("sheets").replaceChildren(...strips.map((cards) => strip(cards, width, shrink)));
+});
+addEventListener("afterprint", () => byId("sheets").replaceChildren());

@@ -1,0 +1,101 @@
+"""Trees of every kind that a picture must cope with."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+import chaid_sql
+from tests.support import AWKWARD_NAMES, AWKWARD_VALUES, ROOT, awkward, customers, predictors_and, shared
+
+# Beyond the usual awkward values: what XML forbids, and what is syntax to HTML, Graphviz or Mermaid.
+VALUES = [*AWKWARD_VALUES, "bell\a\x1b\ufffe", "cr\rlf", "<img src=x>", "&amp; \\N", "*a* `b` _c_", "a <= b", "<!--"]
+AWKWARD_COLUMN = '<b>a"b</b>'
+LOOSE = {"alpha_merge": 1, "alpha_split": 1, "bonferroni": False, "min_parent": 2, "min_child": 1}
+
+
+def grown(frame, target, **options):
+    return chaid_sql.grow(None, frame, target=target, **options)
+
+
+def of_customers(target="churned", **options):
+    return grown(predictors_and(customers(), target), target, **options)
+
+
+def awkward_rows():
+    return awkward(AWKWARD_COLUMN, VALUES)
+
+
+def grid(sides, rows, classes=2):
+    """A full tree with a leaf for each combination of some nominal predictors."""
+    random = np.random.default_rng(0)
+    codes = {f"factor_{at}": random.integers(0, side, rows) for at, side in enumerate(sides)}
+    score = sum(code / side for code, side in zip(codes.values(), sides, strict=True)) / len(sides)
+    y = np.clip((score + random.normal(0, 0.25, rows)) * classes, 0, classes - 1).astype(int)
+    frame = pd.DataFrame({name: np.char.add("level ", code.astype(str)) for name, code in codes.items()})
+    return grown(frame.assign(y=[f"class {each:02}" for each in y]), "y", max_depth=len(sides), **LOOSE)
+
+
+def long_labels():
+    random = np.random.default_rng(0)
+    answers = [f"Neither agree nor disagree with the statement as it was read out, variant {n}" for n in range(6)]
+    towns = [f"{stem}{n}" for stem in ("WWWWMMMMWWWW", "東京都千代田区", "Щёлково") for n in range(12)]
+    answer, town = random.integers(0, 6, 6000), random.integers(0, 36, 6000)
+    question = "How_satisfied_were_you_with_the_service_that_you_received_on_your_last_visit"
+    frame = pd.DataFrame({question: np.take(answers, answer), "town": np.take(towns, town)})
+    outcome = np.take(answers, (answer // 2 + town // 12 + (random.random(6000) < 0.5)) // 2)
+    tree = grown(frame.assign(**{question * 2: outcome}), question * 2, holdout=0.2)
+    return tree.rename(1, "A name that is far too long to fit on one line of a card " * 2)
+
+
+def edited():
+    tree = of_customers().split(None, 0, "age", breaks=[30, 60]).grow_from(None, 1).grow_from(None, 3)
+    return tree.prune(1).rename(3, "Seniors & <co>")
+
+
+def leaky():
+    frame = predictors_and(customers(), "churned")
+    return grown(frame.assign(closed=frame.churned.where(frame.noise > 0.01, 0), id=frame.index.map("c{}".format)), "churned")
+
+
+def refreshed(target, keep):
+    return of_customers(target).refresh(None, predictors_and(customers(seed=1), target).query(keep))
+
+
+def shifted(by, times=1):
+    frame = predictors_and(customers(), "spend")
+    return grown(frame.assign(spend=frame.spend * times + by), "spend")
+
+
+def awkward_classes():
+    frame = awkward_rows().rename(columns={"y": AWKWARD_NAMES[-1]})
+    return grown(frame, AWKWARD_COLUMN).rename(0, "</script>\a")
+
+
+RECIPES = {
+    "titanic": lambda: grown(ROOT / "examples/titanic.csv", "survived", frequency="people"),
+    "hr": lambda: grown(shared("data/hr_job_change.csv"), "target", max_depth=5, holdout=0.3),
+    "hundred_leaves": lambda: grid((5, 5, 4), 20_000),
+    "twenty_classes": lambda: grid((3, 3), 9000, classes=20),
+    "ordinal": lambda: of_customers("grade", kinds={"grade": "ordinal"}),
+    "continuous": lambda: of_customers("spend", holdout=0.3, folds=3),
+    "negative_means": lambda: shifted(-105),
+    "huge_means": lambda: shifted(1e15, 1e9),
+    "weights_and_costs": lambda: of_customers(weight="noise", costs={1: 4}),
+    "cart": lambda: of_customers(method="cart"),
+    "root_only": lambda: of_customers(predictors=["noise"], alpha_split=1e-6),
+    "one_row": lambda: grown(pd.DataFrame({"x": ["a"], "y": ["b"]}), "y"),
+    "empty_nodes": lambda: refreshed("churned", "visits > 3 and region == 'north'"),
+    "empty_means": lambda: refreshed("spend", "visits > 3 and region == 'north'"),
+    "no_focus_left": lambda: refreshed("churned", "churned == 0"),
+    "edited": edited,
+    "leaky": leaky,
+    "long_labels": long_labels,
+    "awkward": lambda: grown(awkward_rows(), "y", **LOOSE),
+    "awkward_classes": awkward_classes,
+}
+
+
+@cache
+def tree_named(name):
+    return RECIPES[name]()
