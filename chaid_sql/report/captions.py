@@ -1,6 +1,7 @@
 """The words and figures on a node, which every picture and the report share."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from chaid_sql.analysis.wording import condition_text, label, printable, response_text, statistic_text
@@ -8,6 +9,8 @@ from chaid_sql.model.cells import Totals
 from chaid_sql.model.splits import Condition
 from chaid_sql.model.tree import Candidate, Node, StopReason, TreeModel
 from chaid_sql.report.notes import METHOD_NAMES, counted
+
+Trim = Callable[[str], str]
 
 STOP_REASONS = {
     StopReason.PURE: "every case has the same outcome",
@@ -49,22 +52,26 @@ def share_of_cases(tree: TreeModel, node: Node) -> float:
 
 
 def size(tree: TreeModel, node: Node) -> str:
-    return f"{counted(node.n, 'case')} · {percent(share_of_cases(tree, node))}"
+    cases = counted(node.n, "case")
+    return f"{cases} · {percent(share_of_cases(tree, node))} of all" if node.id else cases
 
 
-def phrase(tree: TreeModel, condition: Condition, most: int | None = None, name: str | None = None) -> str:
-    """Word a condition, with its column under another ``name`` if one is given."""
+def phrase(tree: TreeModel, condition: Condition, most: int | None = None, trim: Trim | None = None) -> str:
+    """Word a condition, with at most ``most`` categories. ``trim`` shortens them and the column's name."""
     variable = tree.variables[condition.column]
-    text = condition_text(condition, replace(variable, name=name) if name else variable, most=most)
+    if trim:
+        seen = condition.seen and tuple(trim(each) if isinstance(each, str) else each for each in condition.seen)
+        condition, variable = replace(condition, seen=seen), replace(variable, name=trim(variable.name))
+    text = condition_text(condition, variable, most=most)
     # Only an interval's "<=" is ours: a category may be called "<= 50K".
     return text.replace(" <= ", " ≤ ") if condition.seen is None and "<=" not in variable.name else text
 
 
-def branch(tree: TreeModel, node: Node, most: int | None = None, name: str | None = None) -> str:
+def branch(tree: TreeModel, node: Node, most: int | None = None, trim: Trim | None = None) -> str:
     """Word the step from a node's parent. Standing alone, it needs no brackets around "or missing"."""
     if node.parent is None:
         return "All cases"
-    text = phrase(tree, tree.branches[node.id], most, name)
+    text = phrase(tree, tree.branches[node.id], most, trim)
     return text[1:-1] if text.endswith(" or missing)") and tree.branches[node.id].seen_missing else text
 
 

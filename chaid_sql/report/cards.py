@@ -1,6 +1,8 @@
 """Draw one node as a card: its branch, its figures, a small chart, and the split that follows."""
 
 import math
+from functools import partial
+from itertools import product
 
 from chaid_sql.analysis.importance import likely_leaks
 from chaid_sql.analysis.wording import printable
@@ -66,11 +68,9 @@ class Cards:
         return card
 
     def _title(self, node: Node) -> list[str]:
-        """List as many of the branch's categories as fit."""
-        column = self.tree.branches[node.id].column if node.id else ""
-        name = shortened(printable(column), _TITLE, _INNER)
-        for most in (12, 8, 6, 4, 3, 2):
-            text = captions.branch(self.tree, node, most, name)
+        """List as many of the branch's categories as fit, and shorten them only if not even one does."""
+        for trim, most in product((None, partial(shortened, size=_TITLE, width=_INNER - 44)), (12, 8, 6, 4, 3, 2)):
+            text = captions.branch(self.tree, node, most, trim)
             if len(lines := wrapped(text, _TITLE, _INNER, _TITLE_LINES + 1)) <= _TITLE_LINES:
                 return lines
         return wrapped(text, _TITLE, _INNER, _TITLE_LINES)

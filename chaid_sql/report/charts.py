@@ -68,7 +68,8 @@ def _chart(title: str, meaning: str, curves: dict[str, Curve], tick_text: Callab
 
     points = {name: " ".join(f"{x * PLOT_WIDTH:.1f},{down(y)}" for x, y in curve) for name, curve in curves.items()}
     labels = [(down(tick), tick_text(tick)) for tick in ticks]
-    return Chart(title, meaning, points, labels, 14 + round(max(width_of(text, 12) for _, text in labels)))
+    widest = max(width_of(text, 13) for _, text in labels)
+    return Chart(title, meaning, points, labels, max(52, 14 + round(widest)))
 
 
 def _round_ticks(values: list[float]) -> list[float]:

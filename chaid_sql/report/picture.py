@@ -1,6 +1,6 @@
 """A tree as a picture that stands alone: a heading, a key, any warnings, and the cards."""
 
-from chaid_sql.analysis.wording import label, response_name
+from chaid_sql.analysis.wording import label, printable, response_name
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.report import captions
 from chaid_sql.report.cards import has_columns
@@ -31,7 +31,9 @@ def explanation(tree: TreeModel) -> str:
     subject = response_name(tree) if tree.is_regression else f"share with {response_name(tree)}"
     text = f"The large figure is the {subject}."
     if tree.response(tree.root.totals) > 0:
-        text += f" Lift is that figure over the {captions.response(tree, tree.root.totals)} of all cases."
+        text += f" Lift compares it with {captions.response(tree, tree.root.totals)} overall."
+    if any(node.winner and node.winner.log_p_adjusted > node.winner.log_p for node in tree.nodes):
+        text += " Each p is adjusted for the groupings tried."
     if tree.settings.weight:
         text += " Figures are weighted; counts of cases are not."
     return text + " The columns are the classes, in this order:" * has_columns(tree)
@@ -41,7 +43,9 @@ def key(tree: TreeModel) -> list[tuple[str, str]]:
     """Return each colour of the cards' charts, with its meaning."""
     if tree.is_regression:
         return [(HIGH, "above the overall mean"), (LOW, "below it")]
-    return [(colour, label(tree.target.values[code], tree.target)) for code, colour in class_colours(tree).items()]
+    colours = class_colours(tree)
+    of = f"{printable(tree.target.name)} = " * (len(colours) == 2)
+    return [(colour, of + label(tree.target.values[code], tree.target)) for code, colour in colours.items()]
 
 
 def _header(tree: TreeModel, width: int) -> Sketch:

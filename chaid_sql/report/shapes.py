@@ -6,6 +6,8 @@ from typing import NamedTuple
 from chaid_sql.report.colours import INK
 from chaid_sql.report.typeset import shortened, width_of
 
+_SMALLEST = 9
+
 
 class Text(NamedTuple):
     x: float
@@ -52,6 +54,6 @@ class Sketch:
         """Move ``down`` and write on that baseline. Text wider than ``room`` shrinks, and then loses its middle."""
         self.height += down
         if room and (width := width_of(text, size)) > room:
-            size = max(int(10 * size * room / width) / 10, 8.5)
+            size = max(int(10 * size * room / width) / 10, _SMALLEST)
             text = shortened(text, size, room)
         self.texts.append(Text(round(x, 1), self.height, text, size, colour, bold, anchor))
