@@ -96,7 +96,9 @@ def remarks(tree: TreeModel, node: Node) -> list[str]:
         share = f" ({percent(tree.probabilities(node)[tree.predicted_class(node)])})" if node.n else ""
         lines.append(f"predicts {prediction(tree, node)}{share}")
     if node.test:
-        lines.append(f"test: {response(tree, node.test)} in {counted(node.test.n, 'case')}" if node.test.n else "no test case")
+        lines.append(
+            f"test: {response(tree, node.test)} in {counted(node.test.n, 'case')}" if node.test.n else "no test case"
+        )
     if node.stop_reason and (node.stop_reason is StopReason.EDITED or node.parent is None):
         lines.append(STOP_REASONS[node.stop_reason])
     return lines

@@ -8,7 +8,7 @@ from chaid_sql.report.shapes import Sketch
 
 GUTTER, GAP = 36, 10
 # How far below its first child a parent may sit. Centred on a long branch, it would be screens away from the top.
-REACH = 240
+REACH = 210
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Layout:
 def laid_out(tree: TreeModel) -> Layout:
     """Stack the leaves, and set each parent between its first and last child.
 
-    No card is twice as tall as another, so a parent never reaches beyond its children.
+    No card is taller than two others and a gap, so a parent never reaches beyond its children.
     """
     draw, cards = Cards(tree).draw, dict[int, Placed]()
 

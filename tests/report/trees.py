@@ -10,6 +10,14 @@ from tests.support import AWKWARD_NAMES, AWKWARD_VALUES, ROOT, awkward, customer
 
 # Beyond the usual awkward values: what XML forbids, and what is syntax to HTML, Graphviz or Mermaid.
 VALUES = [*AWKWARD_VALUES, "bell\a\x1b\ufffe", "cr\rlf", "<img src=x>", "&amp; \\N", "*a* `b` _c_", "a <= b", "<!--"]
+# Each is shown as it is, unless it could be misread or cannot be seen.
+SHOWN_VALUES = {value: value for value in VALUES} | {
+    **{value: f'"{value}"' for value in ("${x}", "{{promo}}", "", "NULL", "missing", "other")},
+    'a"b': '"a""b"',
+    "line\nbreak": r"line\nbreak",
+    "cr\rlf": r"cr\rlf",
+    "bell\a\x1b\ufffe": r"bell\u0007\u001b\ufffe",
+}
 AWKWARD_COLUMN = '<b>a"b</b>'
 LOOSE = {"alpha_merge": 1, "alpha_split": 1, "bonferroni": False, "min_parent": 2, "min_child": 1}
 
@@ -55,7 +63,9 @@ def edited():
 
 def leaky():
     frame = predictors_and(customers(), "churned")
-    return grown(frame.assign(closed=frame.churned.where(frame.noise > 0.01, 0), id=frame.index.map("c{}".format)), "churned")
+    return grown(
+        frame.assign(closed=frame.churned.where(frame.noise > 0.01, 0), id=frame.index.map("c{}".format)), "churned"
+    )
 
 
 def refreshed(target, keep):

@@ -38,10 +38,12 @@ function toggle(node) {
   viewport.scrollBy(0, (node.y - before) * scale);
 }
 
+const scrollToRoot = () => viewport.scrollTo(0, (root.y + root.height + MARGIN) * scale - viewport.clientHeight);
+
 function foldAll(folded) {
   for (const node of nodes) node.folded = folded && node !== root;
   redraw();
-  viewport.scrollTo(0, 0);
+  scrollToRoot();
 }
 
 const step = (by) => goTo(shownNodes()[shownNodes().indexOf(chosen) + by]);
@@ -81,4 +83,4 @@ for (const button of document.querySelectorAll("[data-show]")) {
 
 redraw();
 zoomTo(Math.max(fittingWidth(), LEGIBLE_SCALE));
-viewport.scrollTo(0, 0);
+scrollToRoot();

@@ -1,7 +1,8 @@
 // A browser would cut a tall drawing through its cards. Print it, as it is folded, in strips of whole cards.
 
+const IS_WIDE = byId("tree").classList.contains("wide");
 // The room on a page, in pixels, that both A4 and Letter have. The first strip leaves some for the heading and key.
-const PAGE = byId("tree").classList.contains("wide") ? { width: 940, height: 660 } : { width: 680, height: 930 };
+const PAGE = IS_WIDE ? { width: 940, height: 660 } : { width: 680, height: 930 };
 const PRINT_SCALE = 0.75;
 
 const topOf = (node) => node.y - node.height / 2;
@@ -31,5 +32,11 @@ addEventListener("beforeprint", () => {
     else strips.push([node]);
   }
   byId("sheets").replaceChildren(...strips.map((cards) => strip(cards, width, shrink)));
+  // A tree that needs pages of its own would leave the first page empty, so the table goes there.
+  if (strips.length > 1 || IS_WIDE) byId("tree").before(byId("segments"));
 });
-addEventListener("afterprint", () => byId("sheets").replaceChildren());
+
+addEventListener("afterprint", () => {
+  byId("sheets").replaceChildren();
+  byId("tree").after(byId("segments"));
+});
