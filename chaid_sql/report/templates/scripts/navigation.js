@@ -38,7 +38,9 @@ function toggle(node) {
   viewport.scrollBy(0, (node.y - before) * scale);
 }
 
-const scrollToRoot = () => viewport.scrollTo(0, (root.y + root.height + MARGIN) * scale - viewport.clientHeight);
+function scrollToRoot() {
+  viewport.scrollTo(0, (root.y + root.height / 2 + 2 * MARGIN) * scale - viewport.clientHeight);
+}
 
 function foldAll(folded) {
   for (const node of nodes) node.folded = folded && node !== root;

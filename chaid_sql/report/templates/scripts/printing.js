@@ -3,7 +3,9 @@
 const IS_WIDE = byId("tree").classList.contains("wide");
 // The room on a page, in pixels, that both A4 and Letter have. The first strip leaves some for the heading and key.
 const PAGE = IS_WIDE ? { width: 940, height: 660 } : { width: 680, height: 930 };
+const ROOM_UNDER_SUMMARY = 520;
 const PRINT_SCALE = 0.75;
+const laterSections = [...document.querySelectorAll("#tree ~ section")];
 
 const topOf = (node) => node.y - node.height / 2;
 const bottomOf = (node) => node.y + node.height / 2;
@@ -32,11 +34,11 @@ addEventListener("beforeprint", () => {
     else strips.push([node]);
   }
   byId("sheets").replaceChildren(...strips.map((cards) => strip(cards, width, shrink)));
-  // A tree that needs pages of its own would leave the first page empty, so the table goes there.
-  if (strips.length > 1 || IS_WIDE) byId("tree").before(byId("segments"));
+  // A tree that needs pages of its own goes last. The other sections move, so that it keeps its scroll position.
+  if (IS_WIDE || drawing.viewBox.baseVal.height * shrink > ROOM_UNDER_SUMMARY) byId("tree").before(...laterSections);
 });
 
 addEventListener("afterprint", () => {
   byId("sheets").replaceChildren();
-  byId("tree").after(byId("segments"));
+  byId("tree").after(...laterSections);
 });
