@@ -106,7 +106,8 @@ def remarks(tree: TreeModel, node: Node) -> list[str]:
 
 def split_heading(node: Node, leaks: set[str]) -> str:
     assert node.split
-    return f"{'Likely leak:' if node.split.column in leaks else 'Split on'} {printable(node.split.column)}"
+    verb = "Split by hand on" if node.by_hand else "Split on"
+    return f"{'Likely leak:' if node.split.column in leaks else verb} {printable(node.split.column)}"
 
 
 def evidence(tree: TreeModel, candidate: Candidate | None) -> str:

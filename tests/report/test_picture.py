@@ -78,6 +78,8 @@ def test_twenty_classes_each_get_a_column():
         ("root_only", 0, "no predictor is significant"),
         ("continuous", 1, "test: "),
         ("empty_nodes", 1, "0 cases"),
+        ("edited", 0, "Split by hand on age"),
+        ("edited", 3, "Split on"),
         ("edited", 1, "the split was removed by hand"),
         ("edited", 2, "30 < age ≤ 60"),
         ("edited", 3, "Seniors & <co>"),
@@ -95,13 +97,10 @@ def test_awkward_values_stay_themselves_and_apart():
 
 
 def test_long_labels_that_differ_only_at_the_end_stay_apart():
-    tree = tree_named("long_labels")
-    titles = [" ".join(words("long_labels", child)) for child in tree.model.root.children]
-    assert [re.findall(r"variant (\d)", title.split("%")[0]) for title in titles] == [
-        ["0", "1"],
-        ["2", "3"],
-        ["4", "5"],
-    ]
+    root = tree_named("long_labels").model.root
+    for child, group in zip(root.children, root.split.groups, strict=True):
+        title = " ".join(words("long_labels", child)).split("%")[0]
+        assert re.findall(r"variant \d", title) == [value[-9:] for value in group]
 
 
 @pytest.mark.parametrize("text", ["word " * 30 + "end", "W" * 200 + "end", "東京" * 50 + "end"])
