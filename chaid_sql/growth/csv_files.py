@@ -114,7 +114,7 @@ def _check_files_agree(workspace: Workspace, source: FileSource, columns: Sequen
     together = workspace.describe(_reader(workspace, _with(source, union_by_name=True, sample_size=100)))
     if added := {each.name for each in together} - {each.name for each in columns}:
         raise InputError(
-            f"The files' columns differ: only some have {min(added)!r}. To combine them by name, pass union_by_name=true."
+            f"The files' columns differ: only some have {min(added)!r}. To combine them, pass union_by_name=true."
         )
 
 

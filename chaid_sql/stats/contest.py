@@ -94,7 +94,7 @@ def _bids(
     settings: Settings,
 ) -> list[list[Entry]]:
     children = np.full(cells.shape[2:], -1)
-    found = []
+    found: list[tuple[int, int, tuple[Candidate, float]]] = []
     for batch in batches(cells, joined, predictors, min_child):
         labels, is_used = rule(batch), batch.places >= 0
         heads = is_used & (labels == batch.tables.ungrouped())

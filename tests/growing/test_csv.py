@@ -131,7 +131,7 @@ def late(first, last):
 
 def test_numbers_that_turn_to_text_late_are_named(grown):
     text = late(lambda row: row % 90, "unknown")
-    with pytest.raises(InputError, match="'x'.*'unknown'"):
+    with pytest.raises(InputError, match=r"'x'.*'unknown'"):
         grown(text)
     assert "unknown" in grown(text, kinds={"x": "nominal"}).model.variables["x"].values
 

@@ -1,0 +1,96 @@
+"""Time chaid_sql and its peers side by side, and print Markdown tables. The tables are made on first use."""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import peers, tables
+from benchmarks.timing import Timing, timed, timed_command
+from benchmarks.variants import Variant, growing, large_variants, small_variants, using
+
+Row = list[str]
+
+
+def against_peers(arguments: argparse.Namespace) -> Iterator[Row]:
+    path = base_path(arguments, arguments.rows)
+    floor = timed(peers.read_once, path, runs=arguments.runs + 2)
+    ours = timed(growing, Variant(path), runs=arguments.runs + 2)
+    yield ["job", "seconds", "peak MB", "ratio"]
+    yield ["read every column once", *figures(floor), ""]
+    yield ["chaid_sql", *figures(ours), f"{ours.seconds / floor.seconds:.1f}x the read"]
+    for name, peer, runs in (
+        ("LightGBM, one tree", peers.lightgbm_tree, arguments.runs),
+        ("PyPI CHAID", peers.pypi_chaid, 1),
+    ):
+        theirs = timed(peer, path, runs=runs)
+        yield [name, *figures(theirs), f"{theirs.seconds / ours.seconds:.1f}x chaid_sql"]
+    for action in ("evaluate", "predict", "score"):
+        timing = timed(using, path, action, runs=arguments.runs)
+        yield [f"`{action}`", f"{timing.seconds:.2f}", "", f"{timing.seconds / floor.seconds:.1f}x the read"]
+
+
+def variants(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["variant", "`grow`, seconds", "peak MB", "times the base job", "Python's share", "command, seconds"]
+    base = None
+    for name, make in large_variants(arguments.folder, arguments.rows).items():
+        if base and arguments.match not in name:
+            continue
+        variant = make()
+        timing = timed(growing, variant, runs=arguments.runs)
+        base = base or timing
+        command = f"{timed_command(flags, 1):.1f}" if (flags := variant.flags()) else ""
+        yield [name, *figures(timing), f"{timing.seconds / base.seconds:.1f}", f"{timing.python_share:.0%}", command]
+
+
+def small(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["job", "`grow`, milliseconds", "command, seconds"]
+    for name, variant in small_variants(arguments.folder, arguments.titanic).items():
+        timing = timed(growing, variant, runs=5 * arguments.runs)
+        yield [name, f"{timing.seconds * 1000:.0f}", f"{timed_command(variant.flags() or [], arguments.runs):.2f}"]
+    yield ["`--help`", "", f"{timed_command(['--help'], 3 * arguments.runs):.2f}"]
+
+
+def scale(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["rows, with DuckDB limited to 2 GB", "seconds", "peak MB", "times the first"]
+    first = None
+    for rows in (arguments.rows, 10 * arguments.rows):
+        timing = timed(growing, Variant(base_path(arguments, rows), memory_limit="2GB"), runs=arguments.runs)
+        first = first or timing
+        yield [f"{rows:,}", *figures(timing), f"{timing.seconds / first.seconds:.1f}"]
+
+
+def base_path(arguments: argparse.Namespace, rows: int) -> Path:
+    return tables.base_table(arguments.folder / f"base_{rows}.parquet", rows)
+
+
+def figures(timing: Timing) -> Row:
+    return [f"{timing.seconds:.2f}", f"{timing.megabytes:,.0f}"]
+
+
+SECTIONS: dict[str, Callable[[argparse.Namespace], Iterator[Row]]] = {
+    "peers": against_peers,
+    "variants": variants,
+    "small": small,
+    "scale": scale,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="the sections to run")
+    parser.add_argument("--match", default="", help="run only the variants whose names hold this text")
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--runs", type=int, default=2, help="the best run counts")
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()) / "chaid_sql_benchmarks")
+    parser.add_argument("--titanic", type=Path, help="the titanic3 passenger list as CSV, to time that too")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for section in arguments.only:
+        for position, row in enumerate(SECTIONS[section](arguments)):
+            print(f"| {' | '.join(row)} |" + ("" if position else f"\n{'|---' * len(row)}|"), flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main()
