@@ -6,9 +6,11 @@ import typer
 
 import chaid_sql
 from chaid_sql.cli import options as shared
+from chaid_sql.cli.data import opened
 from chaid_sql.cli.exits import CHECK_FAILED
-from chaid_sql.cli.options import option, pairs
+from chaid_sql.cli.options import option
 from chaid_sql.cli.output import Format, FormatOption, print_json, print_table
+from chaid_sql.model.errors import InputError
 
 
 def score(
@@ -25,13 +27,13 @@ def score(
     config: shared.Config = None,
 ) -> None:
     """Write a source's rows with their segments and predictions."""
-    loaded, read = chaid_sql.load(tree), pairs("reader", reader)
-    with shared.connection(db, writes=True) as conn:
-        rows = loaded.score(
-            conn, source, into, replace=replace, where=where, dialect=dialect, reader=read, progress=progress
-        )
+    from chaid_sql.engines.files import file_format
+
+    loaded = chaid_sql.load(tree)
+    with opened(source, locals(), writes=not file_format(into)) as data:
+        rows = loaded.score(data.conn, source, into, replace=replace, where=where, progress=progress, **data.keywords)
     if format is Format.TEXT:
-        typer.echo(f"Wrote {rows:,} rows to {into}")
+        print(f"Wrote {rows:,} rows to {into}")
     elif format is Format.JSON:
         print_json({"into": into, "rows": rows})
     else:
@@ -51,6 +53,9 @@ def evaluate(
         option("Fail if a predictor has values new to the tree in more than this share of cases.", "SHARE"),
     ] = None,
     where: shared.Where = None,
+    project_dir: shared.ProjectDir = None,
+    profiles_dir: shared.ProfilesDir = None,
+    dbt_target: shared.DbtTarget = None,
     reader: shared.Reader = None,
     dialect: shared.Dialect = None,
     progress: shared.ShowProgress = None,
@@ -58,9 +63,15 @@ def evaluate(
     config: shared.Config = None,
 ) -> None:
     """Measure a saved tree on other data. Exits with 4 if a limit is passed."""
-    loaded, read = chaid_sql.load(tree), pairs("reader", reader)
-    with shared.connection(db) as conn:
-        result = loaded.evaluate(conn, source, where=where, dialect=dialect, reader=read, progress=progress)
+    for flag, most in (("--max-risk", max_risk), ("--max-drift", max_drift), ("--max-unseen", max_unseen)):
+        # NaN would pass every check.
+        if most is not None and not most >= 0:
+            raise InputError(f"{flag} must be a number from 0 up, not {most}.")
+    if max_unseen is not None and max_unseen > 1:
+        raise InputError(f"--max-unseen is a share from 0 to 1, not {max_unseen:g}.")
+    loaded = chaid_sql.load(tree)
+    with opened(source, locals()) as data:
+        result = loaded.evaluate(data.conn, data.source, where=where, progress=progress, **data.keywords)
     unseen = max((each.new_values + each.new_missing for each in result.counted.unseen), default=0) / result.n
     checks = [
         ("risk", result.risk, max_risk),
@@ -76,7 +87,7 @@ def evaluate(
         overall = {name: getattr(result, name) for name in ("risk", "standard_error", "auc", "rmse", "stability_index")}
         print_table(result.nodes().assign(**overall), format)
     else:
-        typer.echo(result)
+        print(result)
     if failures:
         typer.echo("\n".join(f"failed: {failure}" for failure in failures), err=True)
         raise typer.Exit(CHECK_FAILED)

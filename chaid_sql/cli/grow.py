@@ -1,12 +1,12 @@
 """``chaid-sql grow``."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import chaid_sql
 from chaid_sql.cli import options as shared
+from chaid_sql.cli.data import DATA_OPTIONS, opened
 from chaid_sql.cli.options import listed, names, option, pairs, parsed
 from chaid_sql.cli.output import Format, FormatOption, print_table
 from chaid_sql.model.errors import InputError
@@ -14,7 +14,9 @@ from chaid_sql.model.errors import InputError
 
 def grow(
     source: shared.Source,
-    target: Annotated[str, option("The column to explain.", "COLUMN")],
+    target: Annotated[
+        str | None, option("The column to explain. Required, unless a dbt model names it.", "COLUMN")
+    ] = None,
     db: shared.Database = None,
     save: Annotated[Path | None, option("Save the tree as JSON, for the other commands.", "FILE")] = None,
     predictors: Annotated[list[str] | None, option("Use only these columns.", "A,B")] = None,
@@ -49,6 +51,9 @@ def grow(
     folds: Annotated[int | None, option("Cross-validate the risk in this many folds.", "K")] = None,
     key: Annotated[str | None, option("Draw the holdout and the folds by this column.", "COLUMN")] = None,
     seed: Annotated[int | None, option("Draw another holdout and other folds.", "N")] = None,
+    project_dir: shared.ProjectDir = None,
+    profiles_dir: shared.ProfilesDir = None,
+    dbt_target: shared.DbtTarget = None,
     reader: shared.Reader = None,
     dialect: shared.Dialect = None,
     temp_tables: Annotated[bool, option("Allow temporary tables, which save reads. Default: on.")] = True,
@@ -57,7 +62,8 @@ def grow(
     config: shared.Config = None,
 ) -> None:
     """Grow a tree and print it."""
-    keywords: dict[str, Any] = {name: value for name, value in locals().items() if name not in _OWN_OPTIONS}
+    options: dict[str, Any] = dict(locals())
+    keywords = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
     keywords |= {
         "predictors": names(predictors),
         "exclude": names(exclude),
@@ -65,21 +71,46 @@ def grow(
         "bins": _bins(bins),
         "costs": parsed(costs[0]) if costs and costs[0].startswith("[") else pairs("costs", costs),
         "holdout": holdout and (parsed(holdout) if isinstance(parsed(holdout), float | int) else holdout),
-        "reader": pairs("reader", reader),
     }
-    if save and not save.expanduser().parent.is_dir():
-        raise InputError(f"Cannot write {save}: there is no such folder.")
-    with shared.connection(db) as conn:
-        tree = chaid_sql.grow(conn, source, **keywords)
+    if save:
+        _check_can_save(save)
+    with opened(source, options) as data:
+        if data.hints:
+            from chaid_sql.api.dbt import with_hints
+
+            keywords = with_hints(keywords, data.hints)
+        if not keywords.get("target"):
+            raise InputError("Name the column to explain with --target.")
+        tree = chaid_sql.grow(data.conn, data.source, **keywords, **data.keywords)
     try:
         if save:
             tree.save(save)
     finally:
         # Printed even if saving fails, so that a long run is not lost.
-        typer.echo(tree) if format is Format.TEXT else print_table(tree.nodes(), format)
+        print(tree) if format is Format.TEXT else print_table(tree.nodes(), format)
 
 
-_OWN_OPTIONS = ("source", "db", "save", "format", "config")
+_OWN_OPTIONS = ("source", "save", "format", "config", *DATA_OPTIONS)
+
+
+def _check_can_save(save: Path) -> None:
+    """Find out before a long run, and keep a slip of the hand from replacing the data with its tree."""
+    from chaid_sql.export.saved import FORMAT
+
+    path = save.expanduser()
+    try:
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {save}: there is no such folder.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write {save}: its folder is read-only.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {save}: it is not a regular file.")
+        if path.exists() and path.stat().st_size:
+            with path.open("rb") as file:
+                if FORMAT.encode() not in file.read(200):
+                    raise InputError(f"{save} exists and is not a saved tree. Remove it, or choose another name.")
+    except OSError as error:
+        raise InputError(f"Cannot write {save}: {error.strerror}.") from None
 
 
 def _bins(flags: list[str] | None) -> Any:

@@ -1,8 +1,7 @@
 """Options that several commands share, and the reading of lists and pairs from flags."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,8 @@ import typer
 from chaid_sql.cli.config import apply_config
 from chaid_sql.model.errors import InputError
 
+DB_VARIABLE = "CHAID_SQL_DB"
+
 
 def option(text: str, metavar: str | None = None, **settings: Any) -> Any:
     return typer.Option(help=text, metavar=metavar, show_default=False, **settings)
@@ -18,11 +19,16 @@ def option(text: str, metavar: str | None = None, **settings: Any) -> Any:
 
 TreeFile = Annotated[Path, typer.Argument(help="A tree saved by grow --save.", metavar="TREE")]
 Source = Annotated[
-    str, typer.Argument(help="A Parquet or CSV file, glob or folder; a SELECT; or with --db a table.", metavar="SOURCE")
+    str,
+    typer.Argument(
+        help="A Parquet or CSV file, glob or folder; a SELECT; with --db a table; or with --project-dir a dbt model.",
+        metavar="SOURCE",
+    ),
 ]
-Database = Annotated[
-    str | None, option("A database's URL, or a DuckDB file. Also read from CHAID_SQL_DB.", "URL", envvar="CHAID_SQL_DB")
-]
+Database = Annotated[str | None, option("A database's URL, or a DuckDB file.", "URL", envvar=DB_VARIABLE)]
+ProjectDir = Annotated[Path | None, option("A dbt project, whose profile gives the connection.", "FOLDER")]
+ProfilesDir = Annotated[Path | None, option("Where dbt's profiles.yml is. Default: as dbt finds it.", "FOLDER")]
+DbtTarget = Annotated[str | None, option("The target in the dbt profile, such as prod.", "NAME")]
 Dialect = Annotated[str | None, option("The SQL dialect, such as postgres or snowflake.", "NAME")]
 Where = Annotated[str | None, option("Use only the rows that meet this condition.", "SQL")]
 Reader = Annotated[list[str] | None, option("An option of DuckDB's file reader, such as nullstr=NA.", "NAME=VALUE")]
@@ -31,17 +37,6 @@ ShowProgress = Annotated[bool | None, option("Show each step on stderr. Default:
 Config = Annotated[
     Path | None, option("Take options from a TOML file; flags win.", "FILE", callback=apply_config, is_eager=True)
 ]
-
-
-@contextmanager
-def connection(db: str | None, *, writes: bool = False) -> Iterator[object]:
-    if db is None:
-        yield None
-        return
-    from chaid_sql.engines.urls import open_url
-
-    with open_url(db, writes=writes) as conn:
-        yield conn
 
 
 def parsed(text: str) -> Any:

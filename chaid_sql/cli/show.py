@@ -8,6 +8,7 @@ import typer
 
 import chaid_sql
 from chaid_sql.cli import options as shared
+from chaid_sql.cli.data import opened
 from chaid_sql.cli.options import option, pairs
 from chaid_sql.cli.output import Format, FormatOption, print_table
 from chaid_sql.model.errors import InputError, unknown_name
@@ -34,6 +35,8 @@ def show(
     share: Annotated[float | None, option("For rules: the best that cover this share of cases.", "SHARE")] = None,
     min_lift: Annotated[float | None, option("For rules: only those with this much lift.", "X")] = None,
     profits: Annotated[list[str] | None, option("For gains: the profit from a case of a class.", "CLASS=X")] = None,
+    step: Annotated[float, option("For percentiles: the percent in each row. Default: 10.", "N")] = 10,
+    sample: Annotated[str, option("For gains and confusion: training (the default) or holdout.", "NAME")] = "training",
     focus: shared.Focus = None,
     dialect: shared.Dialect = None,
     format: FormatOption = Format.TEXT,
@@ -44,7 +47,7 @@ def show(
     loaded = loaded if focus is None else loaded.with_focus(focus)
     match table:
         case Table.TREE if format is Format.TEXT:
-            typer.echo(loaded)
+            print(loaded)
             return
         case Table.TREE:
             frame = loaded.nodes()
@@ -52,9 +55,10 @@ def show(
             frame = loaded.rules(top, share=share, min_lift=min_lift, dialect=dialect)
             frame = frame.drop(columns="where") if format is Format.TEXT else frame
         case Table.GAINS | Table.PERCENTILES:
-            frame = loaded.gains("node" if table is Table.GAINS else "percentile", profits=pairs("profits", profits))
+            by = "node" if table is Table.GAINS else "percentile"
+            frame = loaded.gains(by, profits=pairs("profits", profits), step=step, sample=sample)
         case Table.CONFUSION:
-            frame = loaded.confusion().add_prefix("predicted_").reset_index()
+            frame = loaded.confusion(sample).add_prefix("predicted_").reset_index()
         case Table.CANDIDATES:
             frame = loaded.candidates(node)
         case _:
@@ -73,6 +77,9 @@ def report(
     title: Annotated[str | None, option("The report's heading.", "TEXT")] = None,
     test: Annotated[str | None, option("Set this source's figures beside training's.", "SOURCE")] = None,
     db: shared.Database = None,
+    project_dir: shared.ProjectDir = None,
+    profiles_dir: shared.ProfilesDir = None,
+    dbt_target: shared.DbtTarget = None,
     reader: shared.Reader = None,
     dialect: shared.Dialect = None,
     config: shared.Config = None,
@@ -81,16 +88,19 @@ def report(
     loaded, output = chaid_sql.load(tree), output or tree.with_suffix(".html")
     writers = {".svg": loaded.to_svg, ".dot": loaded.to_dot, ".mmd": loaded.to_mermaid, ".pmml": loaded.to_pmml}
     if (suffix := output.suffix.lower()) in writers:
+        if test:
+            raise InputError(f"Only an HTML report has room for --test, not {output}.")
         writers[suffix](output)
     elif suffix in (".html", ".htm"):
         evaluation = None
         if test:
-            with shared.connection(db) as conn:
-                evaluation = loaded.evaluate(conn, test, reader=pairs("reader", reader))
+            with opened(test, locals()) as data:
+                evaluation = loaded.evaluate(data.conn, data.source, **data.keywords)
+                dialect = data.keywords["dialect"]
         loaded.to_html(output, title=title, test=evaluation, dialect=dialect)
     else:
         raise unknown_name("kind of report", suffix, [".html", *writers])
-    typer.echo(f"Wrote {output}")
+    print(f"Wrote {output}")
 
 
 def sql(
