@@ -294,7 +294,7 @@ def test_bad_toml(command, toml, message):
         ("report tree.json -o tree.pdf", "kind of report"),
         ("report tree.json -o tree.svg --test people.parquet", "HTML"),
         ("score tree.json people.parquet --into scored", ".parquet or .csv"),
-        ("score tree.json titanic.csv --into out.csv", "no column"),
+        ("score tree.json titanic.csv --into out.csv", "'region'"),
         ("evaluate tree.json people.parquet --max-drift nan", "--max-drift"),
         ("evaluate tree.json people.parquet --max-unseen 5", "share"),
         ("dbt tree.json segments --ref people", "not a dbt project"),

@@ -52,7 +52,10 @@ def write_to_project(
         for path in parent.rglob(f"{name}*"):
             if path.stem in (name, f"{name}_rules") and path.suffix in (".sql", ".py", ".csv") and path not in texts:
                 raise InputError(f"The project already has {path}. Choose another name.")
-    return write_generated(texts, project.folders("model")[0] / "chaid" / f"{name}.checksums")
+    models = project.folders("model")[0] / "chaid"
+    if ref and (models / f"{ref}.checksums").exists():
+        raise InputError(f"{ref!r} already has another tree's columns. Score a model that renames or drops them.")
+    return write_generated(texts, models / f"{name}.checksums")
 
 
 def with_hints(options: Mapping[str, Any], hints: Mapping[str, Any]) -> dict[str, Any]:

@@ -102,6 +102,7 @@ def test_the_projects_own_folders_are_used(tmp_path, tree):
         ("../up", {"ref": "customers"}, "letters, digits"),
         ("x" * 60, {"ref": "customers"}, "up to 45"),
         ("customers", {"ref": "customers"}, "cannot score itself"),
+        ("new", {"ref": "customer_segments"}, "another tree's columns"),
         ("new", {}, "one of ref"),
         ("new", {"ref": "a", "source": "b.c"}, "one of ref"),
         ("new", {"source": "orders"}, "source_name.table"),
