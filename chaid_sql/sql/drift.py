@@ -7,8 +7,10 @@ from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.expressions import (
+    Type,
     all_of,
     any_of,
+    cast,
     column,
     constant_rows,
     is_in,
@@ -39,7 +41,7 @@ def unseen_values(tree: TreeModel, scored: Expr, dialect: Dialect) -> Expr | Non
         template(
             "drift_unseen",
             predictor=literal(variable.name, dialect),
-            text=dialect.fragment(dialect.exact_text, column(variable.name)),
+            text=cast(column(variable.name), Type.TEXT),
             scored=scored.copy(),
             condition=condition,
         )
