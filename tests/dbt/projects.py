@@ -4,8 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import cache
 from importlib.util import find_spec
 
+import jinja2
+
+import chaid_sql
 from tests.support import ROOT, skip_outside_ci
 
 EXAMPLE = ROOT / "examples" / "dbt"
@@ -16,8 +20,18 @@ def need_dbt():
         skip_outside_ci("dbt-duckdb and dbt-postgres are not installed")
 
 
+@cache
+def example_tree():
+    """Grow, without dbt, the tree that the example's hints and chaid.toml describe."""
+    rows = jinja2.Template((EXAMPLE / "models" / "customers.sql").read_text()).render(var=lambda name, default: default)
+    hints = {"kinds": {"plan": ["starter", "plus", "pro"]}, "bins": {"months": [6, 12, 24, 36]}}
+    return chaid_sql.grow(None, rows, "churned", exclude=["customer_id"], max_depth=2, **hints)
+
+
 def copy_of_example(folder):
-    return shutil.copytree(EXAMPLE, folder / "shop", ignore=shutil.ignore_patterns("*.duckdb*", "target", "logs"))
+    project = shutil.copytree(EXAMPLE, folder / "shop", ignore=shutil.ignore_patterns("*.duckdb*", "target", "logs"))
+    example_tree().save(project / "tree.json")
+    return project
 
 
 def run_dbt(project, *arguments):

@@ -14,7 +14,7 @@ import chaid_sql
 from chaid_sql import InputError
 from chaid_sql.api.dbt import with_hints
 from chaid_sql.sql.dbt import jinja_text
-from tests.dbt.projects import EXAMPLE, contents, copy_of_example
+from tests.dbt.projects import EXAMPLE, contents, copy_of_example, example_tree
 from tests.support import awkward, customers, from_counts, run_command
 
 
@@ -25,10 +25,11 @@ def project(tmp_path):
 
 @pytest.fixture(scope="module")
 def tree():
-    return chaid_sql.load(EXAMPLE / "tree.json")
+    return example_tree()
 
 
 def test_the_examples_files_are_what_its_tree_gives_in_any_process(project):
+    """After a change to the generated SQL, run `dbt run`, then `grow` and `dbt` with chaid.toml, in the example."""
     before = contents(project)
     for path in project.glob("*/chaid/*"):
         path.unlink()

@@ -12,7 +12,7 @@ import yaml
 
 import chaid_sql
 from chaid_sql.cli import run
-from tests.dbt.projects import EXAMPLE, contents, copy_of_example, need_dbt, run_dbt
+from tests.dbt.projects import contents, copy_of_example, example_tree, need_dbt, run_dbt
 from tests.support import ROOT, assert_same_tree, run_command
 
 need_dbt()
@@ -70,15 +70,11 @@ def test_the_hints_and_the_profile_give_the_examples_tree(project):
     done = run_command("grow", "--config", "chaid.toml", cwd=project)
     assert (done.returncode, done.stderr, done.stdout[:22]) == (0, "", "CHAID tree for churned")
     assert contents(project).keys() - before.keys() == {"tree.json"}
-    with duckdb.connect(project / "shop.duckdb", read_only=True) as conn:
-        options = {"kinds": {"plan": ["starter", "plus", "pro"]}, "bins": {"months": [6, 12, 24, 36]}, "max_depth": 2}
-        expected = chaid_sql.grow(conn, "customers", "churned", exclude=["customer_id"], **options)
-    assert_same_tree(chaid_sql.load(project / "tree.json"), expected)
-    assert_same_tree(chaid_sql.load(EXAMPLE / "tree.json"), expected)
+    assert_same_tree(chaid_sql.load(project / "tree.json"), example_tree())
 
 
 def test_evaluate_prints_only_its_result_and_frees_the_database(command, project):
-    code, out, _ = command("evaluate", EXAMPLE / "tree.json", "customers", "--max-drift", 0.01, "--format", "json")
+    code, out, _ = command("evaluate", project / "tree.json", "customers", "--max-drift", 0.01, "--format", "json")
     assert (code, json.loads(out)["n"], json.loads(out)["stability_index"]) == (0, 5000, 0)
     subprocess.run([sys.executable, "-c", "import duckdb; duckdb.connect('shop.duckdb')"], cwd=project, check=True)
 
@@ -157,7 +153,7 @@ def test_a_postgres_profile(command, project, postgres, tmp_path):
     run_dbt(project, "run", "--select", "customers", "--target", "postgres")
     code, out, err = command("grow", "customers", "--dbt-target", "postgres", "--max-depth", 2, "--save", "pg.json")
     assert (code, err) == (0, "")
-    assert_same_tree(chaid_sql.load("pg.json"), chaid_sql.load(EXAMPLE / "tree.json"))
+    assert_same_tree(chaid_sql.load("pg.json"), example_tree())
     assert postgres["password"] not in out + (tmp_path / "pg.json").read_text()
 
     with closing(psycopg2.connect(**postgres)) as conn, conn:

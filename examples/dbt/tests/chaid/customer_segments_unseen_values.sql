@@ -6,7 +6,7 @@ SELECT
   COUNT(*) AS row_count
 FROM (
   SELECT
-    CAST(chaid_source."channel" AS TEXT) COLLATE "binary" AS unseen_value
+    CAST(chaid_source."channel" AS TEXT) AS unseen_value
   FROM (SELECT * FROM {{ ref('customer_segments') }}) AS chaid_source
   WHERE
     NOT chaid_source."channel" IN ('referral', 'search', 'social', '{{ '{{' }}promo}}')
@@ -21,7 +21,7 @@ SELECT
   COUNT(*) AS row_count
 FROM (
   SELECT
-    CAST(chaid_source."plan" AS TEXT) COLLATE "binary" AS unseen_value
+    CAST(chaid_source."plan" AS TEXT) AS unseen_value
   FROM (SELECT * FROM {{ ref('customer_segments') }}) AS chaid_source
   WHERE
     NOT chaid_source."plan" IN ('starter', 'plus', 'pro')
