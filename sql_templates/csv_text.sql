@@ -9,10 +9,10 @@ FROM (
       WHEN REGEXP_FULL_MATCH(chaid_value, '(?i)\s*(n/?a|#n/a|nan|null|none|nil|[-.?])?\s*') THEN 1
       WHEN REGEXP_FULL_MATCH(chaid_value, '\s*0\d+\s*') THEN 3
       WHEN REGEXP_FULL_MATCH(chaid_value, '\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*') THEN 2
-      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*[-+]?(\d{1,3}([.,''’\pZ]\d{3})+|\d+)([.,]\d+)?\s*') THEN 4
-      WHEN REGEXP_FULL_MATCH(chaid_value, '[-+−(\p{Sc}\pZ]*\p{Nd}+([.,''’\pZ．]\p{Nd}+)?([.,]\p{Nd}{3})*([.,]\p{Nd}{2})?[-)%\p{Sc}\pZ]*') THEN 5
-      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4}|\d\d?/\d\d?/\d\d)([ T].*)?') THEN 6
-      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*(\d\d?\.?[- ]\pL{3,9}\.?|\pL{3,9}\.? \d\d?),?[- ]\d\d(\d\d)?( .*)?') THEN 6
+      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*[-+]?(\d{1,3}([.,''’ \xa0\x{202f}]\d{3})+|\d+)([.,]\d+)?\s*') THEN 4
+      WHEN REGEXP_FULL_MATCH(chaid_value, '[-+−($€£¥ ]*[\d０-９]+([., ]\d{3})*([.,．][\d０-９]+)?[-)%$€£ \xa0]*') THEN 5
+      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4})([ T].*)?') THEN 6
+      WHEN REGEXP_FULL_MATCH(chaid_value, '\s*(\d\d?/\d\d?/|(\d\d?\.?[- ]\D\D\D+|\D\D\D+ \d\d?,)[- ])\d\d(\d\d)?') THEN 6
       ELSE 0
     END AS chaid_form
   FROM :counts AS chaid_counts

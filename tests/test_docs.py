@@ -1,0 +1,80 @@
+"""Every example and every code block of the manual runs, and its links and options are real."""
+
+import dataclasses
+import inspect
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+import chaid_sql
+from chaid_sql.model import limits
+from chaid_sql.model.settings import Settings
+from tests.support import ROOT, skip_outside_ci
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS = {"dbt.md": "dbt"}
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    return [(language, code) for language, code in found if language in languages]
+
+
+def run_python(folder, *arguments):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python", "sh")], ids=lambda page: page.name)
+def test_the_code_of_a_page_runs(page, tmp_path):
+    if page.name in NEEDS and not find_spec(NEEDS[page.name]):
+        skip_outside_ci(f"{NEEDS[page.name]} is not installed")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shell = "__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {!r}], check=True)"
+    steps = [code if language == "python" else shell.format(code) for language, code in blocks(page, "python", "sh")]
+    (tmp_path / "page.py").write_text("\n".join(steps), encoding="utf-8")
+    printed = run_python(tmp_path, "page.py")
+    if page.name == "README.md":
+        assert blocks(page, "text")[0][1] in printed
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda example: example.name)
+def test_an_example_runs(example, tmp_path):
+    assert run_python(tmp_path, str(example)) or list(tmp_path.iterdir())
+
+
+def test_the_packages_own_example_runs(tmp_path):
+    run_python(tmp_path, "-c", "import chaid_sql, doctest; assert doctest.testmod(chaid_sql) == (0, 3)")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_every_option_and_limit_is_documented():
+    text = (ROOT / "docs" / "options.md").read_text(encoding="utf-8")
+    keywords = [
+        each.name for each in inspect.signature(chaid_sql.grow).parameters.values() if each.kind is each.KEYWORD_ONLY
+    ]
+    assert [
+        name for name in keywords + [each.name for each in dataclasses.fields(Settings)] if f"`{name}`" not in text
+    ] == []
+    for most in (limits.MAX_PREDICTORS, limits.MAX_CLASSES, limits.MAX_CATEGORIES, limits.MAX_DEPTH, limits.MAX_FOLDS):
+        assert f"| {most:,} |" in text
