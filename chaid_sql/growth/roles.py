@@ -12,8 +12,6 @@ from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column, LeftOut, Variable, find_column
 
 _DATES = {ValueType.DATE, ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ}
-# DuckDB's type for a frame's column that holds nothing.
-_NO_TYPE = '"NULL"'
 
 
 def resolve_names(settings: Settings, columns: Sequence[Column]) -> Settings:
@@ -48,12 +46,8 @@ def choose_predictors(settings: Settings, columns: Sequence[Column]) -> tuple[li
     chosen = [column for column in chosen if column.name not in settings.exclude]
     if len(chosen) > MAX_PREDICTORS:
         raise InputError(f"There are {len(chosen):,} predictors; the limit is {MAX_PREDICTORS:,}. Name fewer.")
-    unusable = [LeftOut(column.name, _why_unusable(column)) for column in chosen if not column.value_type]
+    unusable = [LeftOut(c.name, f"nested or unsupported type {c.type_name[:40]}") for c in chosen if not c.value_type]
     return [column for column in chosen if column.value_type], unusable
-
-
-def _why_unusable(column: Column) -> str:
-    return "always missing" if column.type_name == _NO_TYPE else f"nested or unsupported type {column.type_name[:40]}"
 
 
 def number_column(columns: Sequence[Column], name: str | None, role: str) -> Variable | None:
@@ -80,8 +74,6 @@ def bind(variable: Variable, columns: Sequence[Column]) -> Variable:
     column, wanted = needed_column(columns, variable.name, "The tree needs"), variable.value_type
     cast_to = ValueType.FLOAT if wanted.is_number else wanted
     converted = replace(variable, name=column.name, value_type=cast_to, cast=True)
-    if column.type_name == _NO_TYPE:
-        return converted
     found = column.as_variable()
     held = found.value_type
     if wanted is ValueType.DATE and held in _DATES - {wanted}:
