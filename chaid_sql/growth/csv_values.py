@@ -18,7 +18,7 @@ from chaid_sql.sql import csv_files as statements
 from chaid_sql.sql.sources import Rows
 
 # A column is looked at whole if under this share of its first rows are words.
-_HEAD_ROWS, _WORD_SHARE = 1000, 0.05
+_HEAD_ROWS, _WORD_SHARE = 400, 0.05
 # Up to this many numbers beside words are labels, like 0, 1, 2 and 3+.
 _FEW_LABELS = 10
 

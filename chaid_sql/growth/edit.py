@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from chaid_sql.engines.redaction import redacted
 from chaid_sql.growth.cases import Population, cases_of, count_cases, training_and_test
 from chaid_sql.growth.choice import Choice, own_rule, with_rest_as_default
 from chaid_sql.growth.evaluate import count_by_node
@@ -91,7 +92,7 @@ def refresh(workspace: Workspace, tree: TreeModel, where: str | None) -> TreeMod
     opened = open_source(workspace, where)
     counted = count_by_node(workspace, tree, opened.rows, opened.columns)
     nodes = tuple(replace(node, totals=counted.totals[node.id], test=None) for node in tree.nodes)
-    settings = replace(tree.settings, where=where, holdout=None, folds=None)
+    settings = replace(tree.settings, where=where and redacted(where), holdout=None, folds=None)
     fresh = replace(tree, nodes=nodes, settings=settings, dropped=counted.dropped, cross_validation=None)
     return replace(fresh, nodes=tuple(replace(node, candidates=_retested(fresh, node)) for node in nodes))
 

@@ -7,6 +7,7 @@ from typing import Any
 from chaid_sql.analysis.classes import choose_focus, cost_matrix
 from chaid_sql.analysis.pruning import pruned_by_method
 from chaid_sql.analysis.risk import pooled_risk
+from chaid_sql.engines.redaction import redacted
 from chaid_sql.growth import kinds
 from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_for, training_and_test
 from chaid_sql.growth.csv_values import check_csv_labels, check_csv_values
@@ -56,7 +57,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     _check_choices(settings, target, predictors, left_out)
 
     tree = TreeModel(
-        settings=settings,
+        settings=replace(settings, where=settings.where and redacted(settings.where)),
         target=target,
         predictors=tuple(kinds.relaxed(each, find_column(columns, each.name)) for each in predictors),
         nodes=(),

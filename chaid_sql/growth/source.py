@@ -33,15 +33,16 @@ def open_source(workspace: Workspace, where: str | None) -> Opened:
     if is_columnar is None:
         is_columnar = workspace.engine.is_columnar(dialect.render(Rows(relation).keep()))
     if isinstance(source, FileSource) and source.format == "parquet":
-        _check_parquet_files_agree(workspace, source)
-        return Opened(Rows(relation, columnar=True, dictionaries=True), columns)
+        is_one_file = not any(wildcard in source.pattern for wildcard in "*?[")
+        if not (is_one_file or source.options.get("union_by_name")):
+            _check_parquet_files_agree(workspace, source)
+        # DuckDB tests a list of values against the dictionaries of one file, but not of several.
+        return Opened(Rows(relation, columnar=True, dictionaries=is_one_file), columns)
     return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_costly=is_columnar is False)
 
 
 def _check_parquet_files_agree(workspace: Workspace, source: FileSource) -> None:
     """DuckDB would read them all by the first one's columns, dropping extra ones and rounding wider types."""
-    if source.options.get("union_by_name") or not any(wildcard in source.pattern for wildcard in "*?["):
-        return
     for name, file in workspace.fetch(sources.uneven_parquet_column(source, workspace.dialect)):
         raise InputError(
             f"The files' columns differ: {name!r} in {file} is missing from others, or has another type there. "

@@ -233,3 +233,11 @@ def test_a_files_filter_is_never_run(conn, tree):
         loaded.evaluate(conn, VERSION_1_ROWS),
     ]
     assert not [query for result in results for query in result.queries if "PLANTED" in query.sql]
+
+
+def test_a_credential_in_the_filter_is_not_saved():
+    rows = "SELECT i % 2 AS x, i % 4 = 1 AS y FROM range(400) AS t(i)"
+    where = "length('postgresql://me:hunter2@db/x password=hunter2') > 0"
+    tree = grow(None, rows, "y", where=where)
+    assert "hunter2" not in tree.to_json() + tree.refresh(None, rows, where=where).to_json()
+    assert not any("hunter2" in query.sql for query in tree.queries)
