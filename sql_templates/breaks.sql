@@ -22,6 +22,6 @@ GROUP BY
   chaid_verdict,
   CASE
     WHEN chaid_verdict > 0 OR chaid_ranked.chaid_value IS NULL THEN -1
-    WHEN chaid_distinct <= chaid_kept THEN chaid_through
+    WHEN chaid_distinct <= chaid_kept THEN CAST(chaid_through AS DOUBLE)
     ELSE FLOOR(CAST(chaid_bins * (2 * chaid_through - chaid_n + 1) AS DOUBLE) / (2 * (chaid_cases + 1)))
   END

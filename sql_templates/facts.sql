@@ -24,6 +24,6 @@ FROM (
     SUM(CASE WHEN chaid_value IS NULL THEN chaid_n ELSE 0 END) OVER (PARTITION BY chaid_item) AS chaid_missing,
     :wordy AS chaid_wordy,
     :span AS chaid_span
-  FROM (SELECT chaid_item, :present AS chaid_value, chaid_n FROM :counts AS chaid_counts) AS chaid_values
+  FROM (SELECT chaid_item, :present AS chaid_value, :n AS chaid_n FROM :counts AS chaid_counts) AS chaid_values
 ) AS chaid_facts
 JOIN :rules AS chaid_rules ON chaid_facts.chaid_item = chaid_rules.chaid_item

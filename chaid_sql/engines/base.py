@@ -3,8 +3,8 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from chaid_sql.model.sources import Query, Source, named_source
 from chaid_sql.model.variables import Column
 
 SIGNATURE = "/* chaid_sql */ "
+_LONGEST_MESSAGE = 2000
 
 Result = TypeVar("Result")
 
@@ -25,6 +26,8 @@ class Engine(ABC):
     dialect: str
     # Its tables end with the session.
     is_embedded = False
+    # The session may make scratch tables.
+    can_store = True
 
     def __init__(self) -> None:
         self.queries: list[Query] = []
@@ -32,6 +35,10 @@ class Engine(ABC):
     def run(self, sql: str) -> pa.Table:
         """Run a statement and return its rows."""
         return self._logged(sql, self._fetch)
+
+    def value(self, sql: str) -> Any:
+        """Run a statement that returns one value."""
+        return self.run(sql).column(0)[0].as_py()
 
     def columns(self, sql: str) -> list[Column]:
         """Describe the result of a SELECT that returns no row."""
@@ -48,6 +55,14 @@ class Engine(ABC):
     def is_columnar(self, sql: str) -> bool | None:
         """Say whether reading one column of a SELECT costs only that column. None leaves the engine to itself."""
         return None
+
+    @contextmanager
+    def translating_errors(self) -> Iterator[None]:
+        """Guard a call to the driver that is not a statement."""
+        try:
+            yield
+        except Exception as error:
+            raise DatabaseError(one_line(error)) from None
 
     @abstractmethod
     def session(self, *, writes: bool = False) -> AbstractContextManager[None]:
@@ -80,6 +95,22 @@ class Engine(ABC):
 
 
 def one_line(error: Exception) -> str:
-    """Return a driver's message without credentials, line breaks or its echo of the statement."""
-    message = re.split(r"\n\s*LINE \d+:", str(error))[0]
-    return " ".join(redacted(message).split()) or type(error).__name__
+    """Return a driver's message without credentials, line breaks, or its echo of the statement, plan or stack."""
+    message = re.split(r"\n\s*LINE \d+:|\n\tat |\n== SQL|\nJVM stacktrace|;\n'?[A-Z]", str(error))[0]
+    return " ".join(redacted(message).split())[:_LONGEST_MESSAGE] or type(error).__name__
+
+
+def table_of(rows: Sequence[Sequence[Any]], width: int) -> pa.Table:
+    """Gather a driver's rows."""
+    columns = list(zip(*rows, strict=True)) or [()] * width
+    return pa.table([_array(column) for column in columns], [f"c{at}" for at in range(len(columns))])
+
+
+def _array(values: Sequence[Any]) -> Any:
+    # MySQL compares text exactly only as bytes.
+    values = [each.decode() if isinstance(each, bytes | bytearray) else each for each in values]
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        # Too wide for Arrow's numbers. Every value type reads its own text.
+        return pa.array([None if each is None else str(each) for each in values])

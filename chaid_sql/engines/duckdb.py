@@ -62,7 +62,7 @@ def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
     """Start one database a process, as that is slow. Sessions keep only temporary tables in it."""
     spill = tempfile.mkdtemp(prefix="chaid_sql_")
     atexit.register(shutil.rmtree, spill, ignore_errors=True)
-    settings = {
+    settings: dict[str, Any] = {
         "temp_directory": spill,
         "perfect_ht_threshold": _PERFECT_HASH_BITS,
         "enable_external_file_cache": False,
@@ -99,7 +99,7 @@ class DuckDBEngine(Engine):
                 self._conn.execute("SET enable_progress_bar = false")
             elif not writes:
                 self._widen_perfect_hashing()
-                if self._value("SELECT txid_current()") != self._value("SELECT txid_current()"):
+                if self.value("SELECT txid_current()") != self.value("SELECT txid_current()"):
                     self.run("BEGIN TRANSACTION")
                     self._owns_transaction = True
                     cleanup.callback(self._quietly, "ROLLBACK")
@@ -166,9 +166,6 @@ class DuckDBEngine(Engine):
         if [column[0].as_py() for column in found.columns] == [12, False]:
             self.run(f"SET SESSION perfect_ht_threshold = {_PERFECT_HASH_BITS}")
             self._cleanup.callback(self._quietly, "RESET SESSION perfect_ht_threshold")
-
-    def _value(self, sql: str) -> Any:
-        return self.run(sql).column(0)[0].as_py()
 
     def _quietly(self, sql: str) -> None:
         """Clean up without hiding the error that may have made it fail."""

@@ -52,12 +52,13 @@ def count_cases(workspace: Workspace, rows: Rows, cases: Cases, what: str = "The
         raise InputError(f"{what} has no case: every row's weight or frequency is missing or zero.")
     dropped = Dropped(no_target, total - no_target - usable)
     rows = rows if usable == total else rows.where(cases.usable())
-    return Population(rows, cases, usable, round(n) if cases.frequency else usable, float(mean or 0), dropped)
+    return Population(rows, cases, usable, int(n) if cases.frequency else usable, float(mean or 0), dropped)
 
 
 def lottery_for(workspace: Workspace, settings: Settings, columns: Sequence[Column]) -> Lottery:
     key = find_column(columns, settings.key).as_variable() if settings.key else None
-    return Lottery(workspace.dialect, tuple(each.name for each in columns if each.value_type), key, settings.seed)
+    hashed = tuple(each.as_variable() for each in columns if each.value_type)
+    return Lottery(workspace.dialect, hashed, key, settings.seed)
 
 
 def training_and_test(workspace: Workspace, opened: Opened, settings: Settings) -> tuple[Rows, Rows | None]:
@@ -70,7 +71,9 @@ def training_and_test(workspace: Workspace, opened: Opened, settings: Settings) 
         held_out = partition.flagged(flag, workspace.dialect)
     elif settings.holdout:
         rows = Rows(lottery_for(workspace, settings, opened.columns).draw(rows))
-        is_costly, held_out = True, partition.drawn_within(settings.holdout)
+        # A warehouse would rather hash a key again than copy the table.
+        is_costly = is_costly or not settings.key or workspace.dialect.lists
+        held_out = partition.drawn_within(settings.holdout)
     if is_costly and workspace.may_write:
         workspace.report("Loading the source")
         rows = Rows(workspace.store(rows.keep()), columnar=True)

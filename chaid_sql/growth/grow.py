@@ -117,7 +117,7 @@ def _cross_validate(tree: TreeModel, grower: Grower, full: Sapling) -> Risk:
 
 
 def _take_sample(workspace: Workspace, population: Population, candidates: Sequence[Column]) -> Rows | None:
-    if not (workspace.may_write and workspace.dialect.lists and population.row_count >= LARGE_ROWS):
+    if not (workspace.may_write and workspace.dialect.samples and population.row_count >= LARGE_ROWS):
         return None
     names = [each.name for each in population.cases.variables] + [each.name for each in candidates]
     return Rows(workspace.store(population.rows.sample(list(dict.fromkeys(names)), SAMPLE_ROWS)), columnar=True)

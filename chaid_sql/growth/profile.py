@@ -9,6 +9,7 @@ from chaid_sql.growth.cases import Population
 from chaid_sql.growth.workspace import Workspace
 from chaid_sql.model.values import Value, ValueType
 from chaid_sql.sql import profile as statements
+from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.profile import Ask, Verdict
 from chaid_sql.sql.sources import Rows
 
@@ -46,14 +47,15 @@ class Profiler:
     def answer(self, asks: Sequence[Ask]) -> dict[str, Findings]:
         self.workspace.report("Finding categories and breaks")
         self.reads += 1
-        if self.sample is None:
+        if self.sample is None or not self.workspace.dialect.branches:
             return self._ask(self.population.rows, asks)
-        distinct, widths = self._probe(self.sample, [ask for ask in asks if ask.bins])
+        is_duckdb = self.workspace.dialect.lists
+        distinct, widths = self._probe(self.sample, [ask for ask in asks if ask.bins and is_duckdb])
         short = [replace(ask, bins=0) for ask in asks if ask.is_capped or distinct.get(_name(ask), 0) <= ask.kept]
         sampled = self._ask(self.sample, [replace(ask, most=min(ask.most, ask.kept)) for ask in short])
         distinct |= {name: seen.distinct for name, seen in sampled.items()}
         found = self._confirm(short, sampled)
-        for ask in asks:
+        for ask in asks if is_duckdb else ():
             if _name(ask) not in found and _name(ask) not in widths and distinct.get(_name(ask), 0) > _ALL_DIFFERENT:
                 found |= self._as_identifier(ask)
         rest = self._bracket([ask for ask in asks if _name(ask) not in found], widths)
@@ -77,15 +79,17 @@ class Profiler:
 
     def _ask(self, rows: Rows, asks: Sequence[Ask]) -> dict[str, Findings]:
         found = {_name(ask): Findings() for ask in asks}
-        shape = self.workspace.dialect.shape_for(self.population.row_count)
-        for batch in self._batches(asks):
+        shape = self.workspace.dialect.shape_for(self.population.row_count, by_column=rows.columnar)
+        for batch in batches(asks, self.workspace.dialect):
             by_item = defaultdict(list)
             for item, *row in self.workspace.fetch(statements.find_values(rows, batch, self.population.cases, shape)):
                 by_item[batch[item].variable].append(row)
             for variable, answers in by_item.items():
                 _, distinct, cases, missing, verdict = answers[0]
                 values = sorted({variable.value_type.convert(row[0]) for row in answers if row[0] is not None})
-                found[variable.name] = Findings(tuple(values), distinct, int(cases), missing > 0, Verdict(verdict))
+                found[variable.name] = Findings(
+                    tuple(values), distinct, int(cases), float(missing) > 0, Verdict(verdict)
+                )
         return found
 
     def _confirm(self, asks: Sequence[Ask], sampled: dict[str, Findings]) -> dict[str, Findings]:
@@ -110,12 +114,13 @@ class Profiler:
         return found
 
     def _filters_cheaply(self, ask: Ask) -> bool:
-        return self.population.rows.dictionaries or ask.variable.value_type is not ValueType.TEXT
+        is_row_store = not self.workspace.dialect.lists
+        return is_row_store or self.population.rows.dictionaries or ask.variable.value_type is not ValueType.TEXT
 
     def _probe(self, sample: Rows, asks: Sequence[Ask]) -> tuple[dict[str, int], dict[str, float]]:
         """Return each column's distinct values in the sample, and a cell width for those that have very many."""
         distinct, widths = {}, {}
-        for batch in self._batches(asks, by_type=False):
+        for batch in batches(asks, self.workspace.dialect, by_type=False):
             statement = statements.probe(sample, [ask.variable for ask in batch], self.workspace.dialect)
             for item, seen, once, twice, spread in self.workspace.fetch(statement):
                 ask = batch[item]
@@ -131,7 +136,7 @@ class Profiler:
 
     def _bracket(self, asks: Sequence[Ask], widths: dict[str, float]) -> list[Ask]:
         brackets = defaultdict(list)
-        for batch in self._batches([ask for ask in asks if _name(ask) in widths]):
+        for batch in batches([ask for ask in asks if _name(ask) in widths], self.workspace.dialect):
             self.reads = 3
             statement = statements.find_brackets(self.population.rows, batch, widths, self.population.cases)
             for item, below, top in sorted(self.workspace.fetch(statement), key=lambda row: row[2]):
@@ -142,16 +147,17 @@ class Profiler:
             for ask in asks
         ]
 
-    def _batches(self, asks: Sequence[Ask], *, by_type: bool = True) -> Iterator[list[Ask]]:
-        """Group asks that one statement can answer. Decimals go alone, since a common scale could round them."""
-        families = defaultdict(list)
-        for ask in asks:
-            value_type = ask.variable.value_type
-            family = (value_type, bool(ask.bins), value_type is ValueType.DECIMAL and _name(ask))
-            families[by_type and family].append(ask)
-        step = self.workspace.dialect.most_items
-        for members in families.values():
-            yield from (members[start : start + step] for start in range(0, len(members), step))
+
+def batches(asks: Sequence[Ask], dialect: Dialect, *, by_type: bool = True) -> Iterator[list[Ask]]:
+    """Group asks that one statement can answer. Decimals go alone, since a common scale could round them."""
+    families = defaultdict(list)
+    for ask in asks:
+        value_type = ask.variable.value_type
+        family = (value_type, bool(ask.bins), value_type is ValueType.DECIMAL and _name(ask))
+        families[by_type and family].append(ask)
+    step = dialect.most_items
+    for members in families.values():
+        yield from (members[start : start + step] for start in range(0, len(members), step))
 
 
 def _name(ask: Ask) -> str:

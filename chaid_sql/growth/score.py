@@ -9,11 +9,12 @@ from chaid_sql.engines.files import file_format
 from chaid_sql.growth.roles import bind
 from chaid_sql.growth.source import Opened, open_source
 from chaid_sql.growth.workspace import Workspace
+from chaid_sql.growth.writing import write_table
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import replacing
 from chaid_sql.model.outputs import NODE, outputs
 from chaid_sql.model.tree import TreeModel
-from chaid_sql.sql import Expr, scoring, sources
+from chaid_sql.sql import scoring, sources
 from chaid_sql.sql.expressions import SOURCE
 from chaid_sql.sql.scoring import Scorer
 
@@ -38,19 +39,8 @@ def score(workspace: Workspace, tree: TreeModel, into: str, *, where: str | None
     if workspace.engine.is_embedded:
         raise InputError("Without a connection a table would be lost. Score into a .parquet or .csv file instead.")
     table = sources.table(into, workspace.dialect)
-    if not replace and workspace.dialect.name == "duckdb" and _exists(workspace, table):
-        raise InputError(f"Table {into} already exists. Ask to replace it, or choose another name.")
-    workspace.run(scoring.create_table(table, scored, or_replace=replace))
+    write_table(workspace, table, scored, replace=replace)
     return int(workspace.fetch(scoring.count_rows(table))[0][0])
-
-
-def _exists(workspace: Workspace, table: Expr) -> bool:
-    """Look first: on DuckDB a failed CREATE aborts the caller's transaction, and a failed look does not."""
-    try:
-        workspace.describe(table.copy())
-    except InputError:
-        return False
-    return True
 
 
 def leaves_in_order(workspace: Workspace, tree: TreeModel) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """Fetch the tables of a level, and choose how: the packing, and when to store the coded rows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -80,9 +81,11 @@ class Tabulator:
         self.reads += not coded.stored
         dialect, packs = self.workspace.dialect, range(len(packing.packs))
         shape = dialect.shape_for(self.population.row_count)
-        for start in range(0, len(packs), dialect.most_items):
-            statement = level.tabulate(coded, scan, packing, packs[start : start + dialect.most_items], shape)
-            keys, slot, *totals = self.workspace.run(statement).columns
+        build = partial(level.tabulate, coded, scan, packing, shape=shape)
+        for _, table in self.workspace.run_in_parts(packs, build):
+            if not table.num_rows:
+                raise SourceChangedError
+            keys, slot, *totals = table.columns
             if keys.null_count or slot.null_count:
                 raise SourceChangedError
             part, of_class = np.divmod(keys.to_numpy().astype(np.intp), self.classes)

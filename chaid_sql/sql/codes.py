@@ -64,10 +64,8 @@ class CodedRows:
         """Read one predictor's code back out of its pack."""
         pack, stride = self.packing.places[predictor]
         value, size = own(_pack_name(pack)), self.packing.sizes[predictor]
-        if stride > 1 and self.cases.dialect.lists:
-            value = binary(exp.IntDiv, value, stride)
-        elif stride > 1:
-            value = cast(exp.Floor(this=binary(exp.Div, value, stride)), Type.BIGINT)
+        if stride > 1:
+            value = self.cases.dialect.fragment(self.cases.dialect.quotient, value, y=number(stride))
         return value if stride * size == self.packing.size(pack) else binary(exp.Mod, value, size)
 
     def repacked(self, packing: Packing, pack: int) -> Expr:
@@ -102,6 +100,12 @@ def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
     if variable.has_thresholds and not (by_list and variable.value_type is ValueType.INTEGER):
         return search(value, labels[: present - 1], [*codes[:-1], case(missing, codes[-1])])
     rest = case(missing, codes[-1] if variable.pooled else None)
+    if dialect.position and variable.value_type is ValueType.TEXT and labels:
+        # A value that is not listed comes round to the code after the labels'.
+        position = dialect.fragment(dialect.position, value, y=exp.Array(expressions=labels))
+        found = binary(exp.Mod, plus(cast(position, Type.INT), len(labels)), len(labels) + 1)
+        found = found if variable.pooled else exp.Nullif(this=found, expression=number(len(labels)))
+        return case(missing, times(found, stride))
     if not by_list:
         return case(missing, case(zip(labels, codes, strict=False), codes[-1] if variable.pooled else None, on=value))
     # DuckDB applies these functions once to each entry of a Parquet dictionary, as it does not a CASE or a product.

@@ -18,12 +18,16 @@ def value_name(item: int) -> str:
 
 
 def counts(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr], keys: Sequence[str] = ()) -> Expr:
-    """Group ``rows`` by the keys and one item at a time, as sets or as a cross. The items must share a type.
+    """Group ``rows`` by the keys and one item at a time, in any shape but a union. The items must share a type.
 
     The result has the columns ``chaid_item``, ``chaid_value``, the keys and the totals.
     """
     values = [own(value_name(item)) for item in range(items)]
     key_columns = [own(key) for key in keys]
+    if shape is Shape.EXPLODE:
+        return template(
+            "counts_explode", rows=rows, items=exp.Array(expressions=values), keys=key_columns, totals=totals
+        )
     if shape is Shape.CROSS:
         inputs = dict.fromkeys(column.name for total in totals for column in total.find_all(exp.Column))
         return template(

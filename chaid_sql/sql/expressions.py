@@ -1,7 +1,8 @@
 """Small builders of expressions. Users' values and names enter SQL only through here."""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import reduce
@@ -42,18 +43,47 @@ def literal(value: Value, dialect: Dialect) -> Expr:
     match value:
         case bool():
             return exp.Boolean(this=value)
+        case float() if math.isinf(value) and dialect.infinity:
+            return dialect.fragment(dialect.infinity if value > 0 else f"-{dialect.infinity}")
         case int() | float():
             return number(value)
         case Decimal():
-            return exp.Literal(this=format(value, "f"), is_string=False)
+            digits = format(value, "f")
+            if exact := dialect.literals.get(ValueType.DECIMAL):
+                return dialect.fragment(exact, exp.Literal.string(digits), y=number(len(digits.partition(".")[2])))
+            return exp.Literal(this=digits, is_string=False)
         case datetime():
-            return cast(exp.Literal.string(value.isoformat(" ")), Type.TIMESTAMPTZ if value.tzinfo else Type.TIMESTAMP)
+            value_type = ValueType.TIMESTAMPTZ if value.tzinfo else ValueType.TIMESTAMP
+            text = value.isoformat(" ", "microseconds" if value_type in dialect.literals else "auto")
         case date() | time():
-            return cast(exp.Literal.string(value.isoformat()), Type.DATE if isinstance(value, date) else Type.TIME)
-    # A NUL would end the statement.
-    first, *rest = (exp.Literal.string(piece) for piece in str(value).split("\0"))
-    pieces: list[Expr] = [first, *(each for piece in rest for each in (exp.Chr(expressions=[number(0)]), piece))]
-    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces[1:], pieces[0])
+            value_type, text = ValueType.DATE if isinstance(value, date) else ValueType.TIME, value.isoformat()
+        case _:
+            return _text(str(value), dialect)
+    own_form = dialect.literals.get(value_type)
+    string = exp.Literal.string(text)
+    return dialect.fragment(own_form, string) if own_form else _as_type(string, value_type, dialect)
+
+
+def _text(text: str, dialect: Dialect) -> Expr:
+    pieces = re.split(f"({dialect.unwritable})", text)
+    return joined(
+        [
+            dialect.fragment(dialect.character, number(ord(piece))) if at % 2 else exp.Literal.string(piece)
+            for at, piece in enumerate(pieces)
+        ]
+    )
+
+
+def joined(texts: Sequence[Expr]) -> Expr:
+    """Concatenate by halves, since engines limit how deeply an expression nests."""
+    if len(texts) <= 8:
+        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), texts)
+    return binary(exp.DPipe, joined(texts[: len(texts) // 2]), joined(texts[len(texts) // 2 :]))
+
+
+def _as_type(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr:
+    own_form = dialect.casts.get(value_type)
+    return dialect.fragment(own_form, value) if own_form else cast(value, _PLAIN_TYPES[value_type])
 
 
 def cast(expression: Expr, to: Type) -> Expr:
@@ -86,7 +116,7 @@ def operand(variable: Variable, dialect: Dialect, table: str | None = SOURCE) ->
         return value
     if variable.value_type in (ValueType.TEXT, ValueType.UUID):
         return dialect.fragment(dialect.exact_text, value)
-    return cast(value, _PLAIN_TYPES[variable.value_type])
+    return _as_type(value, variable.value_type, dialect)
 
 
 def is_null(value: Expr) -> Expr:
@@ -95,7 +125,7 @@ def is_null(value: Expr) -> Expr:
 
 def is_nan(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr | None:
     """Test for NaN, or return None where the column cannot hold one."""
-    return dialect.fragment(dialect.is_nan, value) if value_type is ValueType.FLOAT and dialect.is_nan else None
+    return dialect.fragment(dialect.is_nan, value) if value_type in dialect.nan_types and dialect.is_nan else None
 
 
 def is_missing(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr:
@@ -139,6 +169,24 @@ def times(left: Expr, right: Expr | float) -> Expr:
 def case(branches: Iterable[tuple[Expr, Expr]], otherwise: Expr | None = None, on: Expr | None = None) -> Expr:
     ifs = [exp.If(this=when, true=then) for when, then in branches]
     return exp.Case(this=on, ifs=ifs, default=otherwise) if ifs else otherwise or exp.Null()
+
+
+def shallow(nested: Expr, depth: int, dialect: Dialect) -> Expr:
+    """Turn CASEs nested deeper than the engine allows into one CASE, with a WHEN for each path."""
+
+    def paths(node: Expr, taken: list[Expr]) -> Iterator[tuple[Expr, Expr]]:
+        if not isinstance(node, exp.Case):
+            yield all_of(each.copy() for each in taken), node
+            return
+        for branch in node.args["ifs"]:
+            test = binary(exp.EQ, node.this.copy(), branch.this) if node.this else branch.this
+            yield from paths(branch.args["true"], [*taken, test])
+        yield from paths(node.args.get("default") or exp.Null(), taken)
+
+    if dialect.deepest_case is None or depth <= dialect.deepest_case:
+        return nested
+    *tested, (_, otherwise) = paths(nested, [])
+    return case(tested, otherwise)
 
 
 def pick(index: Expr, options: Sequence[Expr]) -> Expr:

@@ -28,7 +28,7 @@ def laid_out(statement: Expr, dialect: Dialect) -> str:
 
 
 def _is_piece(node: Expr) -> bool:
-    return isinstance(node, exp.Case) or (isinstance(node, exp.Var) and isinstance(node.parent, exp.Subquery))
+    return isinstance(node, exp.Case) or (isinstance(node, exp.Var) and isinstance(node.parent, exp.Table))
 
 
 def _case_text(node: Expr, dialect: Dialect, indent: str) -> str:

@@ -36,6 +36,7 @@ def tabulate(coded: CodedRows, scan: Scan, packing: Packing, packs: Sequence[int
     members = [predictor for pack in packs for predictor in packing.packs[pack]]
     steering = [fork.by for level in forks(scan.route) for fork in level if fork.by >= 0]
     rows = coded.select(sorted({coded.packing.places[predictor][0] for predictor in members + steering}))
+    rows = rows if coded.stored else dialect.fenced(rows)
     if scan.copies > 1:
         rows = template("copies", rows=rows, copies=constant_rows([_COPY], ([at] for at in range(scan.copies))))
     special = {BY_FOLD: FOLD, BY_COPY: _COPY}
@@ -54,6 +55,7 @@ def tabulate(coded: CodedRows, scan: Scan, packing: Packing, packs: Sequence[int
     totals = cases.totals(moments=is_continuous)
 
     selected = Rows(rows).select(columns)
+    selected = selected if coded.stored and shape is Shape.SETS else dialect.fenced(selected)
     if shape is Shape.UNION:
         bounds = {value_name(item): packing.size(pack) for item, pack in enumerate(packs)} | {_KEY: keys}
         # Bytes need no bounds, but then each branch takes a table for every possible pair of them.

@@ -6,9 +6,24 @@ from dataclasses import dataclass
 from sqlglot import Expr, exp
 
 from chaid_sql.model.errors import InputError
+from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
-from chaid_sql.sql.expressions import Type, binary, cast, column, named, number, operand, own, plus, times
+from chaid_sql.sql.expressions import (
+    Type,
+    binary,
+    case,
+    cast,
+    column,
+    joined,
+    named,
+    negated,
+    number,
+    operand,
+    own,
+    plus,
+    times,
+)
 from chaid_sql.sql.sources import Rows
 from chaid_sql.sql.templates import template
 
@@ -25,7 +40,7 @@ class Lottery:
     """
 
     dialect: Dialect
-    columns: tuple[str, ...]
+    columns: tuple[Variable, ...]
     key: Variable | None
     seed: int
 
@@ -39,25 +54,41 @@ class Lottery:
         else:
             selected = rows.select({**columns, _HASH: hashed.this})
         drawn = binary(exp.Mod, own(_HASH), _RANGE)
-        if not self.key and self.dialect.row_hash:
+        if not self.key:
             order = exp.Order(expressions=[exp.Ordered(this=own(_HASH), nulls_first=False)])
             repeat = exp.Window(this=exp.RowNumber(), partition_by=[own(_HASH)], order=order)
             # Identical rows must fall independently: dealt out evenly, they would give the test training's own noise.
-            drawn = binary(exp.Mod, self.dialect.fragment(self.dialect.row_hash, plus(own(_HASH), repeat)), _RANGE)
+            drawn = binary(exp.Mod, self._rehashed(plus(own(_HASH), repeat)), _RANGE)
         return template("extended", rows=selected, column=named(drawn, _DRAW))
 
     def _hash(self) -> Expr:
-        if self.key and self.dialect.md5_prefix:
-            text = exp.Coalesce(
-                this=cast(operand(self.key, self.dialect), Type.TEXT), expressions=[exp.Literal.string("")]
-            )
-            salted = exp.DPipe(this=text, expression=exp.Literal.string(f":{self.seed}")) if self.seed else text
-            return self.dialect.fragment(self.dialect.md5_prefix, salted)
-        if not self.key and self.dialect.row_hash:
-            return self.dialect.fragment(self.dialect.row_hash, number(self.seed), *map(column, self.columns))
-        raise InputError(
-            f"{self.dialect.name} cannot hash rows into a holdout or folds. Give holdout a column instead."
-        )
+        dialect = self.dialect
+        if not dialect.md5_prefix:
+            raise InputError(f"{dialect.name} cannot hash rows into a holdout or folds. Give holdout a column instead.")
+        if not self.key and dialect.row_hash:
+            return dialect.fragment(dialect.row_hash, number(self.seed), *(column(each.name) for each in self.columns))
+        if self.key:
+            texts, digits = [self._text(self.key, "")], 8
+        else:
+            texts = [piece for each in self.columns for piece in (self._text(each, "~"), exp.Literal.string("|"))]
+            digits = 15
+        salt = [exp.Literal.string(f":{self.seed}")] if self.seed else []
+        return dialect.fragment(dialect.md5_prefix, joined(texts + salt), y=number(digits))
+
+    def _rehashed(self, value: Expr) -> Expr:
+        dialect = self.dialect
+        if dialect.row_hash:
+            return dialect.fragment(dialect.row_hash, value)
+        return dialect.fragment(dialect.md5_prefix or "", dialect.fragment(dialect.exact_text, value), y=number(8))
+
+    def _text(self, variable: Variable, missing: str) -> Expr:
+        value = operand(variable, self.dialect)
+        if variable.value_type is ValueType.BOOLEAN:
+            # Not every engine can cast one.
+            value = case([(value.copy(), exp.Literal.string("true")), (negated(value), exp.Literal.string("false"))])
+        elif variable.value_type is not ValueType.TEXT:
+            value = self.dialect.fragment(self.dialect.exact_text, value)
+        return exp.Coalesce(this=value, expressions=[exp.Literal.string(missing)])
 
 
 def drawn_within(share: float) -> Expr:

@@ -81,8 +81,12 @@ def find_values(rows: Rows, asks: Sequence[Ask], cases: Cases, shape: Shape) -> 
     selected = rows.select(
         {value_name(at): _counted(ask, dialect) for at, ask in enumerate(asks)} | cases.frequencies()
     )
-    if shape is Shape.UNION and rows.columnar:
-        unknown = {at: _unknown(own(value_name(at)), ask.known, dialect) for at, ask in enumerate(asks) if ask.known}
+    unknown = {at: _unknown(own(value_name(at)), ask.known, dialect) for at, ask in enumerate(asks) if ask.known}
+    if unknown and not (dialect.lists and rows.columnar):
+        # Where whole rows are read, one pass finds the few that hold anything new.
+        new = Rows(selected).where(any_of(each.copy() for each in unknown.values())).keep()
+        counted = union_counts(new, len(asks), [cases.count()], shared=True, conditions=unknown)
+    elif shape is Shape.UNION and rows.columnar:
         counted = union_counts(selected, len(asks), [cases.count()], conditions=unknown)
     else:
         counted = counts(Shape.SETS if shape is Shape.UNION else shape, selected, len(asks), [cases.count()])
@@ -93,7 +97,9 @@ def find_values(rows: Rows, asks: Sequence[Ask], cases: Cases, shape: Shape) -> 
         "facts",
         counts=counted,
         present=case([(negated(nan), own(VALUE))]) if nan else own(VALUE),
-        wordy=_wordy() if value_type is ValueType.TEXT else number(0),
+        # Other engines would sum whole numbers as slow decimals.
+        n=own(COUNT) if dialect.lists else cast(own(COUNT), Type.DOUBLE),
+        wordy=_wordy(dialect) if value_type is ValueType.TEXT else number(0),
         span=_span() if value_type is ValueType.INTEGER else cast(exp.Null(), Type.DOUBLE),
         rules=constant_rows(names, rules),
     )
@@ -159,9 +165,9 @@ def _over_column(aggregate: Expr) -> Expr:
     return exp.Window(this=aggregate, partition_by=[own(ITEM)])
 
 
-def _wordy() -> Expr:
+def _wordy(dialect: Dialect) -> Expr:
     email = exp.Like(this=own(VALUE), expression=exp.Literal.string("%_@_%._%"))
-    prose = binary(exp.GT, exp.Length(this=own(VALUE)), _PROSE_LENGTH)
+    prose = binary(exp.GT, dialect.fragment(dialect.length, own(VALUE)), _PROSE_LENGTH)
     return _over_column(exp.Count(this=case([(any_of([email, prose]), number(1))])))
 
 

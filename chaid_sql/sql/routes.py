@@ -7,7 +7,21 @@ from dataclasses import dataclass
 from sqlglot import Expr, exp
 
 from chaid_sql.sql.dialects import Dialect
-from chaid_sql.sql.expressions import Type, binary, case, cast, is_in, lookup, named, number, own, plus, search
+from chaid_sql.sql.expressions import (
+    Type,
+    binary,
+    case,
+    cast,
+    is_in,
+    lookup,
+    named,
+    number,
+    own,
+    pick,
+    plus,
+    search,
+    shallow,
+)
 from chaid_sql.sql.templates import template
 
 PART = "chaid_part"
@@ -39,7 +53,8 @@ def routed(rows: Expr, route: Route, code: Callable[[int], Expr], dialect: Diale
     """Add the column ``chaid_part`` to ``rows``. ``code`` gives the expression that a fork reads."""
     if dialect.lists and isinstance(route, Fork):
         return _by_lookups(rows, route, code, dialect)
-    return template("extended", rows=rows, column=named(_nested(route, code), PART))
+    part = shallow(_nested(route, code), len(list(forks(route))), dialect)
+    return template("extended", rows=rows, column=named(part, PART))
 
 
 def _nested(route: Route, code: Callable[[int], Expr]) -> Expr:
@@ -48,6 +63,10 @@ def _nested(route: Route, code: Callable[[int], Expr]) -> Expr:
     codes = defaultdict(list)
     for each, branch in enumerate(route.branches):
         codes[branch].append(number(each))
+    if all(isinstance(branch, int) and branch - at == route.branches[0] for at, branch in enumerate(route.branches)):
+        return plus(code(route.by), _nested(route.branches[0], code))
+    if len(codes) == len(route.branches):
+        return pick(code(route.by), [_nested(branch, code) for branch in route.branches])
     *tested, last = sorted(codes, key=lambda branch: len(codes[branch]))
     return case(((is_in(code(route.by), codes[each]), _nested(each, code)) for each in tested), _nested(last, code))
 

@@ -26,6 +26,7 @@ from chaid_sql.sql.expressions import (
     number,
     operand,
     own,
+    shallow,
 )
 from chaid_sql.sql.templates import template
 
@@ -55,7 +56,7 @@ class Scorer:
             whens = [(self.condition(self.tree.branches[child]), branch(self.tree.nodes[child])) for child in tested]
             return case(whens, branch(self.tree.nodes[last]))
 
-        return branch(self.tree.root)
+        return shallow(branch(self.tree.root), max(node.depth for node in self.tree.nodes), self.dialect)
 
     def select(self, relation: Expr) -> Expr:
         """Select a source's columns, then the node, the prediction and the probabilities."""
@@ -101,10 +102,16 @@ class Scorer:
         return all_of([*tests, nan and negated(nan)])
 
 
-def create_table(table: Expr, rows: Expr, *, or_replace: bool) -> Expr:
+def create_table(table: Expr, rows: Expr, dialect: Dialect, *, or_replace: bool = False) -> Expr:
     statement = template("create_table", table=table.copy(), rows=rows)
     statement.set("replace", or_replace)
+    if dialect.table_options:
+        statement.set("properties", dialect.fragment(f"CREATE TABLE t {dialect.table_options}").args["properties"])
     return statement
+
+
+def rename_table(table: Expr, new: Expr) -> Expr:
+    return template("rename_table", table=table.copy(), new=new.copy())
 
 
 def copy_to_file(rows: Expr, path: str, file_format: str) -> Expr:

@@ -60,12 +60,13 @@ def relation_of(source: Source, dialect: Dialect, where: str | None = None) -> E
         relation = exp.Table(this=call(f"read_{source.format}", literal(source.pattern, dialect), *options))
     elif isinstance(source, QuerySource):
         alias = exp.TableAlias(this=exp.Identifier(this="chaid_query"))
-        relation = exp.Subquery(this=_verbatim(source.sql, "The source query", dialect), alias=alias)
+        # As a Subquery, some of sqlglot's dialects would look inside it.
+        relation = exp.Table(this=_verbatim(source.sql, "The source query", dialect), alias=alias)
     else:
         relation = table(source.name, dialect)
     if where is None or not where.strip():
         return relation
-    return template("filtered", source=relation, condition=exp.Paren(this=_verbatim(where, "where", dialect)))
+    return template("filtered", source=relation, condition=_verbatim(where, "where", dialect))
 
 
 def table(name: str, dialect: Dialect) -> Expr:
@@ -90,12 +91,29 @@ def describe(relation: Expr) -> Expr:
     return template("describe", source=relation.copy())
 
 
-def create_scratch(scratch: Expr, rows: Expr) -> Expr:
-    return template("create_scratch", table=scratch.copy(), rows=rows)
+def name_types(relation: Expr, names: Sequence[str], dialect: Dialect) -> Expr:
+    """Ask for the types of the columns that the driver could not describe."""
+    assert dialect.type_name
+    types = [named(dialect.fragment(dialect.type_name, column(name)), f"chaid_t{at}") for at, name in enumerate(names)]
+    return template("types", types=types, source=relation.copy() if dialect.is_untyped else describe(relation))
 
 
-def drop_table(made: Expr) -> Expr:
-    return template("drop_table", table=made.copy())
+def create_scratch(scratch: Expr, rows: Expr, dialect: Dialect) -> Expr:
+    assert dialect.scratch
+    return template(dialect.scratch, table=scratch.copy(), rows=rows)
+
+
+def drop_table(made: Expr, *, is_view: bool = False) -> Expr:
+    statement = template("drop_table", table=made.copy())
+    statement.set("kind", "VIEW" if is_view else "TABLE")
+    return statement
+
+
+def beside(other: Expr, name: str) -> Expr:
+    """Name a table in another's schema."""
+    sibling = other.copy()
+    sibling.set("this", exp.Identifier(this=name, quoted=True))
+    return sibling
 
 
 def uneven_parquet_column(source: FileSource, dialect: Dialect) -> Expr:
@@ -103,7 +121,7 @@ def uneven_parquet_column(source: FileSource, dialect: Dialect) -> Expr:
 
 
 def _verbatim(sql: str, what: str, dialect: Dialect) -> Expr:
-    """Wrap a user's SQL, once sure that it cannot close the parentheses around it or start another statement."""
+    """Put a user's SQL in parentheses, once sure that it cannot close them or start another statement."""
     try:
         tokens = sqlglot.tokenize(sql, read=dialect.name)
     except sqlglot.errors.TokenError:
@@ -120,7 +138,8 @@ def _verbatim(sql: str, what: str, dialect: Dialect) -> Expr:
     if depth:
         raise InputError(f"{what} has unbalanced parentheses.")
     # The line break ends a trailing comment.
-    return exp.Var(this=sql.strip() + ("\n" if tokens and sql[tokens[-1].end + 1 :].strip() else ""))
+    ending = "\n" if tokens and sql[tokens[-1].end + 1 :].strip() else ""
+    return exp.Var(this=f"({sql.strip()}{ending})")
 
 
 def _reader_option(name: str, value: Any, dialect: Dialect) -> Expr:
