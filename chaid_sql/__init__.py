@@ -12,9 +12,19 @@ from typing import TYPE_CHECKING, Any
 from chaid_sql.model.errors import ChaidError, DatabaseError, InputError, SourceChangedError
 
 if TYPE_CHECKING:
-    from chaid_sql.api import Evaluation, Tree, grow, load
+    from chaid_sql.api import Evaluation, Tree, dry_run, grow, load
 
-__all__ = ["ChaidError", "DatabaseError", "Evaluation", "InputError", "SourceChangedError", "Tree", "grow", "load"]
+__all__ = [
+    "ChaidError",
+    "DatabaseError",
+    "Evaluation",
+    "InputError",
+    "SourceChangedError",
+    "Tree",
+    "dry_run",
+    "grow",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

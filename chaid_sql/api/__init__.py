@@ -1,7 +1,7 @@
 """The public names."""
 
 from chaid_sql.api.evaluation import Evaluation
-from chaid_sql.api.functions import grow, load
+from chaid_sql.api.functions import dry_run, grow, load
 from chaid_sql.api.tree import Tree
 
-__all__ = ["Evaluation", "Tree", "grow", "load"]
+__all__ = ["Evaluation", "Tree", "dry_run", "grow", "load"]

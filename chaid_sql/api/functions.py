@@ -1,4 +1,4 @@
-"""The two ways to get a tree."""
+"""The two ways to get a tree, and a look at what growing one would cost."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +7,7 @@ from chaid_sql.api.origin import Origin
 from chaid_sql.api.progress import ProgressOption, watched
 from chaid_sql.api.tree import Tree
 from chaid_sql.export import saved
+from chaid_sql.growth.dry_run import DryRun, plan_growth
 from chaid_sql.growth.grow import grow_tree
 from chaid_sql.growth.workspace import Access
 from chaid_sql.model.files import PathLike
@@ -46,6 +47,15 @@ def grow(
     with watched(access, progress) as workspace:
         model = grow_tree(workspace, settings, costs, focus)
     return Tree(model, workspace.engine.queries, origin=Origin.of(access, settings.where, workspace.dialect.name))
+
+
+def dry_run(conn: object, source: object, target: str | None = None, **options: Any) -> DryRun:
+    """Say what ``grow`` would read with the same arguments, how often at most, and with what first queries."""
+    own = {name: options.pop(name, default) for name, default in (grow.__kwdefaults__ or {}).items()}
+    settings = Settings.from_options({"target": target, **options}, others=own)
+    access = Access(conn, source, own["dialect"], own["reader"] or {}, own["temp_tables"])
+    with watched(access, own["progress"]) as workspace:
+        return plan_growth(workspace, settings)
 
 
 def load(path: PathLike) -> Tree:

@@ -1,6 +1,7 @@
 """``chaid-sql grow``."""
 
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import chaid_sql
 from chaid_sql.cli import options as shared
 from chaid_sql.cli.data import DATA_OPTIONS, opened
 from chaid_sql.cli.options import listed, names, option, pairs, parsed
-from chaid_sql.cli.output import Format, FormatOption, print_table
+from chaid_sql.cli.output import Format, FormatOption, print_json, print_table
 from chaid_sql.model.errors import InputError
 
 
@@ -57,6 +58,7 @@ def grow(
     reader: shared.Reader = None,
     dialect: shared.Dialect = None,
     temp_tables: Annotated[bool, option("Allow temporary tables, which save reads. Default: on.")] = True,
+    dry_run: Annotated[bool, option("Only say what would be read, and show the first queries.")] = False,
     progress: shared.ShowProgress = None,
     format: FormatOption = Format.TEXT,
     config: shared.Config = None,
@@ -81,6 +83,10 @@ def grow(
             keywords = with_hints(keywords, data.hints)
         if not keywords.get("target"):
             raise InputError("Name the column to explain with --target.")
+        if dry_run:
+            plan = chaid_sql.dry_run(data.conn, data.source, **keywords, **data.keywords)
+            print_json(asdict(plan)) if format is Format.JSON else print(plan)
+            return
         tree = chaid_sql.grow(data.conn, data.source, **keywords, **data.keywords)
     try:
         if save:
@@ -90,7 +96,7 @@ def grow(
         print(tree) if format is Format.TEXT else print_table(tree.nodes(), format)
 
 
-_OWN_OPTIONS = ("source", "save", "format", "config", *DATA_OPTIONS)
+_OWN_OPTIONS = ("source", "save", "dry_run", "format", "config", *DATA_OPTIONS)
 
 
 def _check_can_save(save: Path) -> None:
