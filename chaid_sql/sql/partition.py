@@ -73,7 +73,7 @@ class Lottery:
             texts = [piece for each in self.columns for piece in (self._text(each, "~"), exp.Literal.string("|"))]
             digits = 15
         salt = [exp.Literal.string(f":{self.seed}")] if self.seed else []
-        return dialect.fragment(dialect.md5_prefix, joined(texts + salt), y=number(digits))
+        return dialect.fragment(dialect.md5_prefix, joined([*texts, *salt]), y=number(digits))
 
     def _rehashed(self, value: Expr) -> Expr:
         dialect = self.dialect

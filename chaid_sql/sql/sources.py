@@ -44,7 +44,7 @@ class Rows:
 
     def keep(self, names: Sequence[str] | None = None) -> Expr:
         """Select the user's columns as they are: all of them, or those named."""
-        columns = [exp.Star()] if names is None else [column(name) for name in names]
+        columns: list[Expr] = [exp.Star()] if names is None else [column(name) for name in names]
         return template("rows", columns=columns, **self.parts())
 
     def sample(self, names: Sequence[str], size: int) -> Expr:
