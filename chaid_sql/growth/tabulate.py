@@ -83,15 +83,13 @@ class Tabulator:
         shape = dialect.shape_for(self.population.row_count)
         build = partial(level.tabulate, coded, scan, packing, shape=shape)
         for _, table in self.workspace.run_in_parts(packs, build):
-            if not table.num_rows:
+            if not table.num_rows or any(column.null_count for column in table.columns):
                 raise SourceChangedError
-            keys, slot, *totals = table.columns
-            if keys.null_count or slot.null_count:
-                raise SourceChangedError
-            part, of_class = np.divmod(keys.to_numpy().astype(np.intp), self.classes)
-            fetched = (measure for measure in measures if has_weight or measure != WEIGHT)
-            for measure, total in zip(fetched, totals, strict=True):
-                cells[measure, of_class, part, slot.to_numpy().astype(np.intp)] = total.to_numpy()
+            # Arrow's own to_numpy would import pandas, a fifth of the command's time on a small file.
+            keys, slot, *totals = (np.from_dlpack(each.cast("float64").combine_chunks()) for each in table.columns)
+            part, of_class = np.divmod(keys.astype(np.intp), self.classes)
+            fetched = [measure for measure in measures if has_weight or measure != WEIGHT]
+            cells[np.array(fetched)[:, None], of_class, part, slot.astype(np.intp)] = totals
         if self.is_continuous and not has_weight:
             cells[WEIGHT] = cells[CASES]
         by_predictor = np.add.reduceat(cells[CASES], np.cumsum([0, *self.sizes[:-1]]), axis=2)
