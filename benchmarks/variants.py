@@ -49,6 +49,8 @@ def growing(variant: Variant) -> Job:
         conn, source = duckdb.connect(variant.path, read_only=True), "t"
     elif variant.memory_limit:
         conn = duckdb.connect(config={"memory_limit": variant.memory_limit, "temp_directory": f"{variant.path}.spill"})
+    if conn:
+        conn.execute("SET enable_progress_bar = false")
     return lambda: grow(conn, source, progress=False, **variant.defaults | variant.options)
 
 

@@ -4,15 +4,14 @@ import math
 from dataclasses import dataclass, replace
 
 from chaid_sql.engines.redaction import redacted
-from chaid_sql.growth import kinds
-from chaid_sql.growth.cases import cases_of, training_and_test
+from chaid_sql.growth.cases import training_and_test
 from chaid_sql.growth.profile import batches
-from chaid_sql.growth.roles import choose_predictors, resolve_names
+from chaid_sql.growth.request import Request
 from chaid_sql.growth.source import open_source
 from chaid_sql.growth.tabulate import MOST_READS
 from chaid_sql.growth.workspace import Workspace
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.variables import Kind, find_column
+from chaid_sql.model.variables import Kind
 from chaid_sql.sql.profile import find_values
 
 
@@ -44,25 +43,24 @@ def plan_growth(workspace: Workspace, settings: Settings) -> DryRun:
     dialect, may_write = workspace.dialect, workspace.may_write
     workspace.access = replace(workspace.access, temp_tables=False)
     opened = open_source(workspace, settings.where)
-    columns, settings = opened.columns, resolve_names(settings, opened.columns)
-    target = find_column(columns, settings.target)
-    predictors, _ = choose_predictors(settings, columns)
-    cases = cases_of(workspace, target.as_variable(), settings, columns)
-    asks = [kinds.ask_about_target(target, settings), *(kinds.ask_about_predictor(c, settings) for c in predictors)]
+    request = Request.of(workspace, opened, settings)
+    columns, settings, cases, predictors = opened.columns, request.settings, request.cases, request.candidates
+    asks = request.asks()
     training, test = training_and_test(workspace, opened, settings)
-    groups = list(batches([ask for ask in asks if ask], dialect))
+    groups = list(batches(asks, dialect))
     shape = dialect.shape_for(0)
     first = [cases.census(training), *(find_values(training.where(cases.usable()), g, cases, shape) for g in groups)]
 
     # A continuous target's leaves may need one more scan, and the folds' trees grow together after the full one.
-    may_be_continuous = cases.target.value_type.is_number and settings.kinds.get(target.name) in (None, Kind.CONTINUOUS)
+    declared = settings.kinds.get(settings.target)
+    may_be_continuous = cases.target.value_type.is_number and declared in (None, Kind.CONTINUOUS)
     scans = (max(settings.max_depth, 1) + may_be_continuous) * (2 if settings.folds else 1)
     parts = math.ceil(max(len(predictors), 1) / dialect.most_items)
     queries = len(first) + (scans + may_write) * parts + (2 + parts if test else 0)
     # In a wide table, each part of a scan reads the predictors that the tree has split on.
     reads = (MOST_READS if may_write else 1 + scans * parts) + (parts if test else 0)
     if may_write and dialect.samples:
-        queries += 1 + 2 * len(groups) + sum(bool(ask and ask.wary) for ask in asks)
+        queries += 1 + 2 * len(groups) + sum(ask.wary for ask in asks)
     if dialect.is_untyped:
         queries, reads = queries + math.ceil(len(columns) / dialect.most_items), reads + 1
     roles = {settings.target, settings.frequency, settings.weight, settings.key, settings.holdout}

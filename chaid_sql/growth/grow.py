@@ -1,6 +1,6 @@
 """From a source and settings to a tree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,13 @@ from chaid_sql.analysis.pruning import pruned_by_method
 from chaid_sql.analysis.risk import pooled_risk
 from chaid_sql.engines.redaction import redacted
 from chaid_sql.growth import kinds
-from chaid_sql.growth.cases import Population, cases_of, count_cases, lottery_for, training_and_test
+from chaid_sql.growth.cases import Population, count_cases, lottery_for, training_and_test
 from chaid_sql.growth.csv_values import check_csv_labels, check_csv_values
 from chaid_sql.growth.evaluate import count_by_node
 from chaid_sql.growth.guess import guess_from_sample, guess_from_tree
 from chaid_sql.growth.levels import Grower, split_on
 from chaid_sql.growth.profile import SAMPLE_ROWS, Findings, Profiler
-from chaid_sql.growth.roles import choose_predictors, resolve_names
+from chaid_sql.growth.request import Request
 from chaid_sql.growth.sapling import Bounds, Sapling
 from chaid_sql.growth.source import open_source
 from chaid_sql.growth.tabulate import LARGE_ROWS, Tabulator
@@ -31,52 +31,56 @@ from chaid_sql.sql.sources import Rows
 
 def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:
     opened = open_source(workspace, settings.where)
-    columns, settings = opened.columns, resolve_names(settings, opened.columns)
-    target_column = find_column(columns, settings.target)
-    candidates, left_out = choose_predictors(settings, columns)
-    check_csv_values(workspace, opened, [target_column, *candidates], settings)
-    cases = cases_of(workspace, target_column.as_variable(), settings, columns)
-    asks = [
-        kinds.ask_about_target(target_column, settings),
-        *(kinds.ask_about_predictor(c, settings) for c in candidates),
-    ]
+    request = Request.of(workspace, opened, settings)
+    settings = request.settings
+    check_csv_values(workspace, opened, [request.target, *request.candidates], settings)
+    asks = request.asks()
 
     training, test = training_and_test(workspace, opened, settings)
-    population = count_cases(workspace, training, cases, "The training data" if test else "The source")
-    sample = _take_sample(workspace, population, candidates)
+    population = count_cases(workspace, training, request.cases, "The training data" if test else "The source")
+    sample = _take_sample(workspace, population, request.candidates)
     profiler = Profiler(workspace, population, sample)
-    found = profiler.answer([ask for ask in asks if ask])
-    classes = found.get(target_column.name)
-    if test and asks[0] and classes and not classes.verdict:
-        classes = _with_held_out_classes(workspace, replace(population, rows=test), asks[0], classes)
-    target = kinds.target_variable(target_column, settings, classes)
-    described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in candidates]
-    predictors = tuple(each for each in described if isinstance(each, Variable))
-    left_out += [each for each in described if isinstance(each, LeftOut)]
+    found = profiler.answer(asks)
+    if test and (classes := found.get(settings.target)) and not classes.verdict:
+        found[settings.target] = _with_held_out_classes(workspace, replace(population, rows=test), asks[0], classes)
+    target, predictors, left_out = _variables(request, found)
     check_csv_labels(workspace, [target, *predictors], settings)
-    _check_choices(settings, target, predictors, left_out)
 
     tree = TreeModel(
         settings=replace(settings, where=settings.where and redacted(settings.where)),
         target=target,
-        predictors=tuple(kinds.relaxed(each, find_column(columns, each.name)) for each in predictors),
+        predictors=tuple(kinds.relaxed(each, find_column(opened.columns, each.name)) for each in predictors),
         nodes=(),
-        left_out=tuple(left_out),
+        left_out=left_out,
         dropped=population.dropped,
         costs=cost_matrix(target, costs),
+        focus=choose_focus(target, focus),
     )
-    chosen_focus = None if focus is None else choose_focus(target, focus)
-    population = replace(population, cases=replace(cases, target=target))
-    # The holdout took the lowest numbers of its draw, so folds by the same draw would be partly empty.
-    redrawn = replace(settings, seed=settings.seed + isinstance(settings.holdout, float))
-    folds = Folds(lottery_for(workspace, redrawn, columns), settings.folds) if settings.folds else None
-    tabulator = Tabulator(workspace, population, predictors, reads=profiler.reads, folds=folds)
-    tree = _grow_nodes(tree, tabulator, sample)
-    tree = replace(tree, focus=choose_focus(target, None, tree.root.totals) if chosen_focus is None else chosen_focus)
+    population = replace(population, cases=replace(request.cases, target=target))
+    folds = _folds(workspace, settings, opened.columns)
+    tree = _grow_nodes(tree, Tabulator(workspace, population, predictors, reads=profiler.reads, folds=folds), sample)
+    tree = replace(tree, focus=choose_focus(target, focus, tree.root.totals))
     if test:
-        counted = count_by_node(workspace, tree, test, columns, "The holdout")
+        counted = count_by_node(workspace, tree, test, opened.columns, "The holdout")
         tree = replace(tree, nodes=tuple(replace(node, test=counted.totals[node.id]) for node in tree.nodes))
     return tree
+
+
+def _variables(
+    request: Request, found: Mapping[str, Findings]
+) -> tuple[Variable, tuple[Variable, ...], tuple[LeftOut, ...]]:
+    """Return the target, the predictors and the columns left out, once sure that the settings suit them."""
+    settings = request.settings
+    target = kinds.target_variable(request.target, settings, found.get(settings.target))
+    described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in request.candidates]
+    predictors = tuple(each for each in described if isinstance(each, Variable))
+    left_out = (*request.unusable, *(each for each in described if isinstance(each, LeftOut)))
+    if target.kind is Kind.CONTINUOUS and settings.method in (Method.ID3, Method.C45):
+        raise InputError(f"Method {settings.method} needs classes, and the target {target.name!r} is continuous.")
+    if settings.first and settings.first not in (each.name for each in predictors):
+        reason = next((each.reason for each in left_out if each.column == settings.first), "not among the predictors")
+        raise InputError(f"Cannot split first on {settings.first!r}: {reason}.")
+    return target, predictors, left_out
 
 
 def _with_held_out_classes(workspace: Workspace, test: Population, ask: Ask, trained: Findings) -> Findings:
@@ -85,6 +89,12 @@ def _with_held_out_classes(workspace: Workspace, test: Population, ask: Ask, tra
     [held_out] = Profiler(workspace, usable, None).answer([ask]).values()
     values: set[Any] = {*trained.values, *held_out.values}
     return held_out if held_out.verdict else replace(trained, values=tuple(sorted(values)), distinct=len(values))
+
+
+def _folds(workspace: Workspace, settings: Settings, columns: Sequence[Column]) -> Folds | None:
+    # The holdout took the lowest numbers of its draw, so folds by the same draw would be partly empty.
+    redrawn = replace(settings, seed=settings.seed + isinstance(settings.holdout, float))
+    return Folds(lottery_for(workspace, redrawn, columns), settings.folds) if settings.folds else None
 
 
 def _grow_nodes(tree: TreeModel, tabulator: Tabulator, sample: Rows | None) -> TreeModel:
@@ -121,13 +131,3 @@ def _take_sample(workspace: Workspace, population: Population, candidates: Seque
         return None
     names = [each.name for each in population.cases.variables] + [each.name for each in candidates]
     return Rows(workspace.store(population.rows.sample(list(dict.fromkeys(names)), SAMPLE_ROWS)), columnar=True)
-
-
-def _check_choices(
-    settings: Settings, target: Variable, predictors: Sequence[Variable], left_out: Sequence[LeftOut]
-) -> None:
-    if target.kind is Kind.CONTINUOUS and settings.method in (Method.ID3, Method.C45):
-        raise InputError(f"Method {settings.method} needs classes, and the target {target.name!r} is continuous.")
-    if settings.first and settings.first not in (each.name for each in predictors):
-        reason = next((each.reason for each in left_out if each.column == settings.first), "not among the predictors")
-        raise InputError(f"Cannot split first on {settings.first!r}: {reason}.")

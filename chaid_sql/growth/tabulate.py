@@ -16,6 +16,7 @@ from chaid_sql.sql.codes import CodedRows
 from chaid_sql.sql.level import Scan
 from chaid_sql.sql.packing import Packing
 from chaid_sql.sql.partition import Folds
+from chaid_sql.stats.batches import code_starts
 
 # From here on a source is worth sampling, and its codes worth storing.
 LARGE_ROWS = 400_000
@@ -92,7 +93,7 @@ class Tabulator:
             cells[np.array(fetched)[:, None], of_class, part, slot.astype(np.intp)] = totals
         if self.is_continuous and not has_weight:
             cells[WEIGHT] = cells[CASES]
-        by_predictor = np.add.reduceat(cells[CASES], np.cumsum([0, *self.sizes[:-1]]), axis=2)
+        by_predictor = np.add.reduceat(cells[CASES], code_starts(self.predictors)[:-1], axis=2)
         if np.ptp(by_predictor, axis=2).any() or by_predictor[:, :, 0].sum() != self.population.n * scan.copies:
             raise SourceChangedError
         return cells
