@@ -11,7 +11,6 @@ import argparse
 import os
 import tempfile
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +20,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 import chaid_sql
+from benchmarks.peers import chaid_from_frame
 from benchmarks.tables import base_table
 
 POSTGRES_URL = "postgresql://postgres@127.0.0.1:54329/postgres"
@@ -73,16 +73,6 @@ def spark(path: Path) -> Loaded:
 ENGINES = {"postgres": postgres, "clickhouse": clickhouse, "spark": spark}
 
 
-def pypi_chaid(frame: pd.DataFrame) -> None:
-    with warnings.catch_warnings(action="ignore"):
-        import CHAID
-
-    binned = frame.assign(**{name: pd.qcut(frame[name], 10, labels=False) for name in frame if name.startswith("x")})
-    kinds = {name: "nominal" if name.startswith("n") else "ordinal" for name in frame if name != "y"}
-    sizes = {"min_parent_node_size": OPTIONS["min_parent"], "min_child_node_size": OPTIONS["min_child"]}
-    CHAID.Tree.from_pandas_df(binned, kinds, "y", max_depth=OPTIONS["max_depth"], **sizes).build_tree()
-
-
 def timed(action: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[float, Result]:
     started = time.perf_counter()
     result = action(*arguments, **options)
@@ -106,7 +96,7 @@ def main() -> None:
                 fetching, frame = timed(fetch)
             if any([(node.n, node.split) for node in tree.model.nodes] != expected for _, tree in runs):
                 raise SystemExit(f"{name} did not give DuckDB's tree")
-            growing, _ = timed(pypi_chaid, frame)
+            growing, _ = timed(chaid_from_frame, frame)
             best = min(seconds for seconds, _ in runs)
             times = " | ".join(f"{seconds:.1f} s" for seconds in (runs[0][0], best, fetching, growing))
             print(f"| {name} | {arguments.rows:,} | {times} | {(fetching + growing) / best:.1f} |", flush=True)

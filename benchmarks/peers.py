@@ -1,7 +1,9 @@
 """The other ways from the same Parquet file to a tree, and the floor under them all. Each returns a job to time."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 Job = Callable[[], object]
 
@@ -30,20 +32,25 @@ def lightgbm_tree(path: Path) -> Job:
 
 
 def pypi_chaid(path: Path) -> Job:
+    """Give it integer codes, on which it is much faster than on text."""
     import pandas as pd
 
-    return lambda: chaid_from_frame(pd.read_parquet(path))
+    def job() -> object:
+        frame = pd.read_parquet(path)
+        return chaid_from_frame(frame.assign(**{name: frame[name].factorize()[0] for name in frame if name[0] == "n"}))
+
+    return job
 
 
-def chaid_from_frame(frame: object) -> object:
+def chaid_from_frame(frame: Any) -> object:
     """Grow PyPI CHAID's depth-3 tree. It has no continuous predictors, so they are binned first."""
     import pandas as pd
-    from CHAID import Tree
 
-    assert isinstance(frame, pd.DataFrame)
-    kinds = {name: "nominal" if name.startswith("n") else "ordinal" for name in frame.columns if name != "y"}
-    for name in (name for name in kinds if name.startswith("x")):
-        frame[name] = pd.qcut(frame[name], 10, labels=False)
-    tree = Tree.from_pandas_df(frame, kinds, "y", max_depth=3, min_parent_node_size=100, min_child_node_size=50)
+    with warnings.catch_warnings(action="ignore"):
+        from CHAID import Tree
+
+    binned = frame.assign(**{name: pd.qcut(frame[name], 10, labels=False) for name in frame if name[0] == "x"})
+    kinds = {name: "nominal" if name[0] == "n" else "ordinal" for name in frame if name != "y"}
+    tree = Tree.from_pandas_df(binned, kinds, "y", max_depth=3, min_parent_node_size=100, min_child_node_size=50)
     tree.build_tree()
     return tree
