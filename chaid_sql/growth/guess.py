@@ -1,6 +1,7 @@
 """Guess a tree's predictors from a pilot tree, so that one scan can serve several levels."""
 
 import math
+from copy import copy
 from dataclasses import replace
 
 from chaid_sql.growth.cases import count_cases
@@ -24,13 +25,17 @@ def guess_from_sample(grower: Grower, sample: Rows, bounds: Bounds) -> Guess | N
     depth = min(bounds.max_depth - 1, _DEEPEST)
     if depth < 1:
         return None
-    population = count_cases(full.workspace, sample, full.population.cases)
+    # The pilot's steps would read as the real tree's. The copy shares the session and its scratch tables.
+    full.workspace.report("Planning from a sample")
+    quiet = copy(full.workspace)
+    quiet.report = lambda step: None
+    population = count_cases(quiet, sample, full.population.cases)
     share = population.n / full.population.n
     pilot = Sapling(
         full.predictors, Bounds(depth, bounds.min_parent * share, bounds.min_child * share), population.mean
     )
     root = pilot.buds[0]
-    replace(grower, tabulator=Tabulator(full.workspace, population, full.predictors)).grow([pilot])
+    replace(grower, tabulator=Tabulator(quiet, population, full.predictors)).grow([pilot])
     guess = guess_from_tree(pilot, full, depth)
     if guess.depth < bounds.max_depth - 1 or not root.parts:
         return guess
