@@ -1,6 +1,5 @@
 """Stop where a CSV file's numbers or dates were read as text, which would quietly give another tree."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
@@ -11,7 +10,6 @@ from chaid_sql.growth.source import Opened
 from chaid_sql.growth.workspace import Workspace
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.sources import FileSource
 from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Column, Kind, Variable
 from chaid_sql.sql import csv_files as statements
@@ -42,7 +40,7 @@ class Tally(NamedTuple):
 
 
 def check_csv_values(workspace: Workspace, opened: Opened, used: Sequence[Column], settings: Settings) -> None:
-    if not (source := _csv_source(workspace)):
+    if not (source := opened.csv):
         return
     first = opened.columns[0]
     if first.value_type is ValueType.TEXT and workspace.fetch(statements.total_rows(opened.rows, first.name)) == [(1,)]:
@@ -70,9 +68,9 @@ def check_csv_values(workspace: Workspace, opened: Opened, used: Sequence[Column
             )
 
 
-def check_csv_labels(workspace: Workspace, variables: Sequence[Variable], settings: Settings) -> None:
+def check_csv_labels(opened: Opened, variables: Sequence[Variable], settings: Settings) -> None:
     """Stop at two labels that differ only in blanks, which nobody can see in a spreadsheet."""
-    if not _csv_source(workspace):
+    if not opened.csv:
         return
     for variable in (each for each in variables if not each.pooled and each.name not in settings.kinds):
         seen: dict[tuple[str, ...], Value] = {}
@@ -82,12 +80,6 @@ def check_csv_labels(workspace: Workspace, variables: Sequence[Variable], settin
                     f"Column {variable.name!r} holds both {twin!r} and {value!r}, which differ only in blanks. "
                     "Correct the file, or to keep them apart give the column the kind nominal."
                 )
-
-
-def _csv_source(workspace: Workspace) -> FileSource | None:
-    access = workspace.access
-    source = isinstance(access.source, str | os.PathLike) and workspace.engine.attach(access.source, access.reader)
-    return source if isinstance(source, FileSource) and source.format == "csv" else None
 
 
 def _tallies(workspace: Workspace, rows: Rows, names: Sequence[str], *, examples: bool) -> dict[str, dict[Form, Tally]]:

@@ -44,7 +44,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
     if test and (classes := found.get(settings.target)) and not classes.verdict:
         found[settings.target] = _with_held_out_classes(workspace, replace(population, rows=test), asks[0], classes)
     target, predictors, left_out = _variables(request, found)
-    check_csv_labels(workspace, [target, *predictors], settings)
+    check_csv_labels(opened, [target, *predictors], settings)
 
     tree = TreeModel(
         settings=replace(settings, where=settings.where and redacted(settings.where)),

@@ -31,8 +31,8 @@ class Parts:
     held_out: Flags
     centre: float
 
-    def table(self, *, held_out: bool = False) -> Cells:
-        table: Cells = self.cells[:, :, self.held_out == held_out].sum(axis=2)
+    def table(self, codes: slice = slice(None), *, held_out: bool = False) -> Cells:
+        table: Cells = self.cells[:, :, self.held_out == held_out, codes].sum(axis=2)
         return table
 
     def divided(self, codes: slice, child_of_code: Sequence[int], children: int) -> list["Parts"] | None:
@@ -91,9 +91,7 @@ class Sapling:
     def open(self, bud: Bud) -> Node:
         """Make a leaf of a bud that has its tables. It has a stop reason if it must not split."""
         assert bud.parts
-        node = self._leaf(
-            bud, bud.parts.table()[:, :, self.codes(0)], bud.parts.table(held_out=True)[:, :, self.codes(0)]
-        )
+        node = self._leaf(bud, bud.parts.table(self.codes(0)), bud.parts.table(self.codes(0), held_out=True))
         if bud.expected and _counts(bud.expected) != _counts(node.totals):
             raise SourceChangedError
         self.nodes[bud.id] = node
@@ -109,7 +107,7 @@ class Sapling:
             return
         assert bud.parts
         variable, codes = self.predictors[outcome.predictor], self.codes(outcome.predictor)
-        training, test = bud.parts.table()[:, :, codes], bud.parts.table(held_out=True)[:, :, codes]
+        training, test = bud.parts.table(codes), bud.parts.table(codes, held_out=True)
         sizes = np.bincount(np.maximum(outcome.children, 0), training[CASES].sum(axis=0))
         split = split_from_codes(variable, outcome.children.tolist(), default=int(sizes.argmax()))
         child_of_code = split.children_by_code(variable)

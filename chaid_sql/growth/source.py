@@ -13,31 +13,33 @@ from chaid_sql.sql.sources import Rows
 
 @dataclass(frozen=True)
 class Opened:
-    """``is_costly`` marks a source, such as a join, that DuckDB would rather copy than read twice."""
+    """``is_costly`` marks a source, such as a join, that DuckDB would rather copy than read twice.
+
+    ``csv`` is the CSV file that the rows came from, if they did.
+    """
 
     rows: Rows
     columns: list[Column]
     is_costly: bool = False
+    csv: FileSource | None = None
 
 
 def open_source(workspace: Workspace, where: str | None) -> Opened:
     workspace.report("Opening the source")
-    dialect = workspace.dialect
     source = workspace.engine.attach(workspace.access.source, workspace.access.reader)
-    is_columnar: bool | None = None
-    if isinstance(source, FileSource):
-        is_columnar = source.format == "parquet" or workspace.may_write
-        source = load_csv(workspace, source) if source.format == "csv" else source
-    relation = sources.relation_of(source, dialect, where)
+    csv = source if isinstance(source, FileSource) and source.format == "csv" else None
+    relation = sources.relation_of(load_csv(workspace, csv) if csv else source, workspace.dialect, where)
     columns = workspace.describe(relation)
-    if is_columnar is None:
-        is_columnar = workspace.engine.is_columnar(dialect.render(Rows(relation).keep()))
-    if isinstance(source, FileSource) and source.format == "parquet":
+    if csv:
+        is_loaded = workspace.may_write
+        return Opened(Rows(relation, columnar=is_loaded), columns, is_costly=not is_loaded, csv=csv)
+    if isinstance(source, FileSource):
         is_one_file = not any(wildcard in source.pattern for wildcard in "*?[")
         if not (is_one_file or source.options.get("union_by_name")):
             _check_parquet_files_agree(workspace, source)
         # DuckDB tests a list of values against the dictionaries of one file, but not of several.
         return Opened(Rows(relation, columnar=True, dictionaries=is_one_file), columns)
+    is_columnar = workspace.engine.is_columnar(workspace.dialect.render(Rows(relation).keep()))
     return Opened(Rows(relation, columnar=bool(is_columnar)), columns, is_costly=is_columnar is False)
 
 

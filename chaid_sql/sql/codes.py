@@ -99,7 +99,6 @@ def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
     by_list = dialect.lists and variable.kind is not Kind.CONTINUOUS
     if variable.has_thresholds and not (by_list and variable.value_type is ValueType.INTEGER):
         return search(value, labels[: present - 1], [*codes[:-1], case(missing, codes[-1])])
-    rest = case(missing, codes[-1] if variable.pooled else None)
     if dialect.position and variable.value_type is ValueType.TEXT and labels:
         # A value that is not listed comes round to the code after the labels'.
         position = dialect.fragment(dialect.position, value, y=exp.Array(expressions=labels))
@@ -108,6 +107,7 @@ def code(variable: Variable, dialect: Dialect, stride: int = 1) -> Expr:
         return case(missing, times(found, stride))
     if not by_list:
         return case(missing, case(zip(labels, codes, strict=False), codes[-1] if variable.pooled else None, on=value))
+    rest = case(missing, codes[-1] if variable.pooled else None)
     # DuckDB applies these functions once to each entry of a Parquet dictionary, as it does not a CASE or a product.
     if len(labels) > _LONG_LIST and all(label.is_string for label in labels):
         enum = exp.DataType(this=Type.ENUM, expressions=labels)
