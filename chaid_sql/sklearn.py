@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from chaid_sql.api import Tree, grow
-from chaid_sql.engines.frames import to_arrow
 from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.model.frames import to_arrow
 from chaid_sql.model.outputs import NODE
 from chaid_sql.model.settings import Settings
 

@@ -6,10 +6,10 @@ from typing import Any
 from chaid_sql.api.origin import Origin
 from chaid_sql.api.progress import ProgressOption, watched
 from chaid_sql.api.tree import Tree
+from chaid_sql.backends.workspace import Access
 from chaid_sql.export import saved
-from chaid_sql.growth.dry_run import DryRun, plan_growth
-from chaid_sql.growth.grow import grow_tree
-from chaid_sql.growth.workspace import Access
+from chaid_sql.growing.dry_run import DryRun, plan_growth
+from chaid_sql.growing.grow import grow_tree
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.settings import Settings
 

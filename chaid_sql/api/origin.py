@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from chaid_sql.growth.workspace import Access
+from chaid_sql.backends.workspace import Access
 from chaid_sql.model.errors import InputError
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chaid_sql.growth.workspace import Access, Progress, Workspace, open_workspace
+from chaid_sql.backends.workspace import Access, Progress, Workspace, open_workspace
 
 ProgressOption = bool | Progress | None
 

@@ -13,17 +13,17 @@ from chaid_sql.api.origin import Origin
 from chaid_sql.api.progress import ProgressOption, watched
 from chaid_sql.api.views import TreeViews
 from chaid_sql.export import saved
-from chaid_sql.growth import edit
-from chaid_sql.growth.choice import Choice, listed
-from chaid_sql.growth.evaluate import count_by_node
-from chaid_sql.growth.score import score
-from chaid_sql.growth.source import open_source
+from chaid_sql.growing import edit
+from chaid_sql.growing.choice import Choice, listed
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
 from chaid_sql.model.settings import number_within
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import StopReason, TreeModel
+from chaid_sql.scoring.evaluate import count_by_node
+from chaid_sql.scoring.score import score
+from chaid_sql.sources.opening import open_source
 
 Reader = Mapping[str, Any] | None
 
@@ -48,7 +48,7 @@ class Tree(TreeViews):
     @staticmethod
     def from_frame(frame: Any) -> "Tree":
         """Rebuild a tree from the table that ``to_frame`` made, given as a frame or a relation."""
-        from chaid_sql.api.dbt import tree_from_frame
+        from chaid_sql.dbt.writing import tree_from_frame
 
         return Tree(tree_from_frame(frame))
 

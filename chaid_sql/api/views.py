@@ -174,7 +174,7 @@ class TreeViews:
 
     def to_frame(self) -> "DataFrame":
         """Return the saved tree as a small table, which one dbt Python model can hand to the next."""
-        from chaid_sql.api.dbt import tree_as_frame
+        from chaid_sql.dbt.writing import tree_as_frame
 
         return tree_as_frame(self.model)
 
@@ -195,7 +195,7 @@ class TreeViews:
         Say what to score with ``ref="orders"`` or ``source="shop.orders"``. The dialect is that of the profile's
         adapter. ``max_drift`` is the stability index above which a test warns. Returns the files written.
         """
-        from chaid_sql.api.dbt import write_to_project
+        from chaid_sql.dbt.writing import write_to_project
 
         return write_to_project(self.model, project, name, ref, source, dialect, profiles_dir, dbt_target, max_drift)
 

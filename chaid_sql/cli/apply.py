@@ -27,7 +27,7 @@ def score(
     config: shared.Config = None,
 ) -> None:
     """Write a source's rows with their segments and predictions."""
-    from chaid_sql.engines.files import file_format
+    from chaid_sql.sources.paths import file_format
 
     loaded = chaid_sql.load(tree)
     with opened(source, locals(), writes=not file_format(into)) as data:

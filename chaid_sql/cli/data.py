@@ -29,15 +29,15 @@ def opened(source: str, options: Mapping[str, Any], *, writes: bool = False) -> 
     db, project_dir, profiles_dir, dbt_target, dialect, reader = map(options.get, DATA_OPTIONS)
     keywords = {"dialect": dialect, "reader": pairs("reader", reader)}
     if project_dir or profiles_dir or dbt_target:
-        from chaid_sql.engines.dbt import open_model
-        from chaid_sql.engines.dbt_project import DbtProject
+        from chaid_sql.dbt.models import open_model
+        from chaid_sql.dbt.project import DbtProject
 
         if db and db != os.environ.get(DB_VARIABLE):
             raise InputError("A dbt model's connection comes from its profile. Leave --db out.")
         with open_model(DbtProject(project_dir or Path(), profiles_dir, dbt_target), source) as model:
             yield Data(model.conn, model.select, keywords | {"dialect": dialect or model.dialect}, model.hints)
     elif db:
-        from chaid_sql.engines.urls import open_url
+        from chaid_sql.backends.urls import open_url
 
         with open_url(db, writes=writes) as conn:
             yield Data(conn, source, keywords)

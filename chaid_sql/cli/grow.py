@@ -78,7 +78,7 @@ def grow(
         _check_can_save(save)
     with opened(source, options) as data:
         if data.hints:
-            from chaid_sql.api.dbt import with_hints
+            from chaid_sql.dbt.writing import with_hints
 
             keywords = with_hints(keywords, data.hints)
         if not keywords.get("target"):

@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable
 from functools import cache
 
-from chaid_sql.engines.files import file_format
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.outputs import outputs
 from chaid_sql.model.sources import FileSource, Source, TableSource, named_source
 from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.sources.paths import file_format
 from chaid_sql.sql.dialects import find_dialect
 from chaid_sql.sql.expressions import all_of
 from chaid_sql.sql.layout import laid_out
+from chaid_sql.sql.relations import relation_of
 from chaid_sql.sql.scoring import Scorer
-from chaid_sql.sql.sources import relation_of
 
 
 def select_sql(tree: TreeModel, source: PathLike, dialect: str) -> str:

@@ -90,7 +90,7 @@ def cast(expression: Expr, to: Type) -> Expr:
     return exp.Cast(this=expression, to=exp.DataType(this=to))
 
 
-def own(name: str) -> Expr:
+def internal_column(name: str) -> Expr:
     """Refer to a column that the library itself named."""
     return exp.Column(this=exp.Identifier(this=name, quoted=False))
 

@@ -17,6 +17,7 @@ from chaid_sql.sql.expressions import (
     any_of,
     binary,
     case,
+    internal_column,
     is_in,
     is_missing,
     is_nan,
@@ -25,7 +26,6 @@ from chaid_sql.sql.expressions import (
     negated,
     number,
     operand,
-    own,
     shallow,
 )
 from chaid_sql.sql.templates import template
@@ -61,7 +61,10 @@ class Scorer:
     def select(self, relation: Expr) -> Expr:
         """Select a source's columns, then the node, the prediction and the probabilities."""
         columns = [
-            named(case(((number(id), self._literal(value)) for id, value in by_leaf.items()), on=own(NODE)), name)
+            named(
+                case(((number(id), self._literal(value)) for id, value in by_leaf.items()), on=internal_column(NODE)),
+                name,
+            )
             for name, by_leaf in outputs(self.tree).items()
             if name != NODE
         ]

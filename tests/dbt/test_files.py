@@ -12,8 +12,8 @@ import pytest
 
 import chaid_sql
 from chaid_sql import InputError
-from chaid_sql.api.dbt import with_hints
-from chaid_sql.sql.dbt import jinja_text
+from chaid_sql.dbt.jinja import jinja_text
+from chaid_sql.dbt.writing import with_hints
 from tests.dbt.projects import EXAMPLE, contents, copy_of_example, example_tree
 from tests.support import awkward, customers, from_counts, run_command
 

@@ -12,7 +12,7 @@ from unittest.mock import Mock
 import pytest
 
 import chaid_sql
-from chaid_sql.engines.urls import open_url
+from chaid_sql.backends.urls import open_url
 from tests.engines.backends import MARIADB, POSTGRES_URL, needs
 from tests.engines.checks import loaded, on
 from tests.support import ROOT, assert_same_tree, customers, predictors_and, run_command
@@ -84,7 +84,7 @@ chaid_sql.grow(sqlite3.connect(":memory:"), "SELECT 1 AS x, 1 AS y", "y")
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    assert "chaid_sql.engines.drivers" in modules
+    assert "chaid_sql.backends.drivers" in modules
     assert not {"psycopg", "pymysql", "pyspark", "sqlalchemy", "trino", "clickhouse_connect"} & set(modules)
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 import chaid_sql
-from chaid_sql.growth import tabulate
+from chaid_sql.counting import tabulator as tabulate
 from tests.engines.backends import MARIADB, POSTGRES_URL, needs
 from tests.engines.checks import grow, loaded, on
 from tests.support import assert_same_tree, customers, predictors_and

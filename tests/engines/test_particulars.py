@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import chaid_sql
-from chaid_sql.growth import grow as growing
-from chaid_sql.growth import tabulate
+from chaid_sql.counting import tabulator as tabulate
+from chaid_sql.growing import grow as growing
 from tests.engines.backends import POSTGRES_URL, needs
 from tests.engines.checks import assert_exported_sql_gives_the_leaves, grow, grows_duckdbs_tree, loaded, on
 from tests.support import customers, from_counts, predictors_and

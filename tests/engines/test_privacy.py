@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chaid_sql.engines.base import Engine
+from chaid_sql.backends.base import Engine
 from tests.engines.backends import REAL
 from tests.engines.checks import grow, loaded, on
 

@@ -3,7 +3,7 @@
 import pytest
 
 import chaid_sql
-from chaid_sql.engines.base import Engine
+from chaid_sql.backends.base import Engine
 from tests.engines.backends import REAL
 from tests.engines.checks import loaded, on
 from tests.support import from_counts, leaf_sizes

@@ -52,10 +52,10 @@ def test_a_random_tree_is_the_reference_tree(conn, seed):
 @pytest.mark.parametrize("seed", range(5000, 5000 + SEEDS // 3))
 def test_the_shortcuts_for_large_tables_give_the_reference_tree(conn, monkeypatch, seed):
     # A sample this small misses categories and guesses wrongly, which must cost only time.
-    monkeypatch.setattr("chaid_sql.growth.grow.LARGE_ROWS", 1)
-    monkeypatch.setattr("chaid_sql.growth.tabulate.LARGE_ROWS", 1)
-    monkeypatch.setattr("chaid_sql.growth.grow.SAMPLE_ROWS", 60)
-    monkeypatch.setattr("chaid_sql.growth.profile.MANY_VALUES", 10)
+    monkeypatch.setattr("chaid_sql.growing.grow.LARGE_ROWS", 1)
+    monkeypatch.setattr("chaid_sql.counting.tabulator.LARGE_ROWS", 1)
+    monkeypatch.setattr("chaid_sql.growing.grow.SAMPLE_ROWS", 60)
+    monkeypatch.setattr("chaid_sql.binning.profiler.MANY_VALUES", 10)
     assert_is_the_reference_tree(conn, seed)
 
 

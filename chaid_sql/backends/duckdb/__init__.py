@@ -1,0 +1,1 @@
+"""DuckDB: its connection, its dialect, and its own faster ways to count."""

@@ -1,0 +1,1 @@
+"""Reading a dbt project's models, and writing a tree into one."""

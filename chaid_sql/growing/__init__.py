@@ -1,0 +1,1 @@
+"""The grower, cross-validation and edits."""

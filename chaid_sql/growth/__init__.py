@@ -1,1 +1,0 @@
-"""Work that needs the database: profile a source, tabulate a level, grow, evaluate, score and edit."""

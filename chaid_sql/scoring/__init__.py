@@ -1,0 +1,1 @@
+"""Apply a tree to rows: score, evaluate and predict."""

@@ -1,1 +1,0 @@
-"""Arrays in, numbers out: tests, multipliers, merging and the choice of a split. No SQL."""

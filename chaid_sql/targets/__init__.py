@@ -1,0 +1,1 @@
+"""A class for each kind of target, and the tests that they use."""
