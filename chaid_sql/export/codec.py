@@ -5,7 +5,7 @@ import math
 from enum import Enum
 from functools import cache
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 
@@ -28,13 +28,17 @@ def to_json(value: Any) -> Any:
 def from_json(hint: Any, value: Any) -> Any:
     """Build a value of the annotated type. Raises ValueError, naming the field, if it does not fit."""
     origin, options = get_origin(hint), get_args(hint)
-    if origin is UnionType:
+    if origin is Literal and value in options:
+        return value
+    if origin in (UnionType, Union):
         return _first_fit(options, value)
+    if origin is tuple and isinstance(value, list) and options[-1] is not ...:
+        return tuple(from_json(option, each) for option, each in zip(options, value, strict=True))
     if origin is tuple and isinstance(value, list):
         return tuple(from_json(options[0], each) for each in value)
     if origin is dict and isinstance(value, dict):
         return {key: from_json(options[1], each) for key, each in value.items()}
-    if type(value) is hint:
+    if type(value) is hint or hint is Any:
         return value
     if hint is float and (type(value) is int or (isinstance(value, str) and value in _INFINITIES)):
         return float(value)
@@ -52,18 +56,18 @@ def _first_fit(options: tuple[Any, ...], value: Any) -> Any:
     for option in options:
         try:
             return from_json(option, value)
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             errors.append(error)
     raise errors[0]
 
 
 def _instance(cls: Any, value: dict[str, Any]) -> Any:
     hints, fields = _hints(cls), {}
-    if odd := value.keys() ^ hints.keys():
-        raise ValueError(f"field {min(odd)!r} is missing or unknown")
-    for name, hint in hints.items():
+    if unknown := value.keys() - hints.keys():
+        raise ValueError(f"field {min(unknown)!r} is unknown")
+    for name in value:
         try:
-            fields[name] = from_json(hint, value[name])
+            fields[name] = from_json(hints[name], value[name])
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     return cls(**fields)

@@ -12,13 +12,13 @@ from chaid_sql.model import limits
 from chaid_sql.model.cells import Moments, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
-from chaid_sql.model.settings import Settings
+from chaid_sql.model.settings import SPSS_RULES, Settings
 from chaid_sql.model.splits import Split
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.model.variables import Variable
 
 FORMAT = "chaid_sql tree"
-VERSION = 1
+VERSION = 2
 
 # Far above any real count or total weight, and small enough that no figure derived from one overflows.
 _MOST_CASES, _MOST_WEIGHT = 1e30, 1e90
@@ -54,7 +54,9 @@ def loads(text: str | bytes, origin: str = "The text") -> TreeModel:
     if isinstance(version, int) and version > VERSION:
         raise InputError(f"{origin} has format version {version}, from a newer chaid_sql. Upgrade to open it.")
     try:
-        _require(type(version) is int and version == VERSION, "it has no valid format version")
+        _require(type(version) is int and version >= 1, "it has no valid format version")
+        if version == 1:
+            document["settings"]["rules"] = to_json(replace(SPSS_RULES, crt_ignores_sizes=False))
         return _checked(from_json(TreeModel, document))
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{origin} is damaged: {error}") from None
@@ -66,7 +68,7 @@ def _compact(value: Any) -> str:
 
 def _checked(tree: TreeModel) -> TreeModel:
     """Give labels their types back, and refuse a tree that does not hold together."""
-    Settings.from_options(vars(tree.settings))
+    Settings.from_options({k: v for k, v in vars(tree.settings).items() if k not in ("rules", "value_labels")})
     tree = replace(tree, target=_typed(tree.target), predictors=tuple(map(_typed, tree.predictors)))
     _require(len(tree.variables) == len(tree.predictors), "it lists a predictor twice")
     classes = len(tree.target.values)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from chaid_sql.model import limits
 from chaid_sql.model.errors import InputError, unknown_name
@@ -35,6 +35,32 @@ class Statistic(StrEnum):
     LIKELIHOOD_RATIO = "likelihood_ratio"
 
 
+class Preset(StrEnum):
+    SPSS = "spss"
+    MODELER = "modeler"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The points on which SPSS differs from our defaults. A preset turns them all on, and a saved tree keeps them."""
+
+    # Plain equal-count bins, in which a very common value may swallow its neighbours.
+    spss_bins: bool = False
+    # Weights change the expected counts, and the tests ignore the variance that they add.
+    influence_weights: bool = False
+    # A fractional frequency is rounded, not refused.
+    rounds_frequencies: bool = False
+    # A group is large enough by its cases alone, however rare the target.
+    plain_size_floor: bool = False
+    # CART takes its best split whatever the children's sizes, and stops if one is too small.
+    crt_ignores_sizes: bool = False
+    # A label is fetched even if only a handful of cases hold it.
+    keeps_rare_labels: bool = False
+
+
+SPSS_RULES = Rules(**{each.name: True for each in dataclasses.fields(Rules)})
+
+
 @dataclass(frozen=True)
 class Settings:
     """The keywords of ``grow`` that shape the tree. docs/options.md describes each."""
@@ -51,7 +77,7 @@ class Settings:
     alpha_merge: float = 0.05
     alpha_split: float = 0.05
     alpha_resplit: float | None = None
-    bonferroni: bool = True
+    bonferroni: bool | Literal["all"] = True
     max_depth: int = 3
     min_parent: float | None = None
     min_child: float | None = None
@@ -66,17 +92,30 @@ class Settings:
     folds: int | None = None
     key: str | None = None
     seed: int = 0
+    preset: Preset | None = None
+    missing: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, tuple[tuple[Value, str], ...]] = field(default_factory=dict)
+    cluster: str | None = None
+    strata: str | None = None
+    by: str | None = None
+    compare: str | None = None
+    baseline: Value | None = None
+    per: str | None = None
+    sample: float | None = None
+    rules: Rules = Rules()
 
     @staticmethod
     def from_options(options: Mapping[str, Any], others: Iterable[str] = ()) -> "Settings":
         """Check options as a user gives them. ``others`` are names that a mistyped one may have been meant for."""
-        names = [each.name for each in dataclasses.fields(Settings)]
+        names = [each.name for each in dataclasses.fields(Settings) if each.name != "rules"]
         for name in options:
             if name not in names:
                 raise unknown_name("option", name, [*names, *others])
         if options.get("target") is None:
             raise InputError("Name the column to explain with target=.")
-        return Settings(target="").updated(options)
+        given = Settings(target="").updated(options)
+        return _preset_defaults(given.preset, given.method).updated(options)
 
     def updated(self, options: Mapping[str, Any]) -> "Settings":
         """Check and apply options. None leaves one as it is."""
@@ -93,6 +132,16 @@ class Settings:
 
     def bins_for(self, column: str) -> int | tuple[Value, ...]:
         return self.bins if isinstance(self.bins, int) else self.bins.get(column, DEFAULT_BINS)
+
+
+def _preset_defaults(preset: Preset | None, method: Method) -> Settings:
+    """Return the settings that a program starts from."""
+    if preset is None:
+        return Settings(target="")
+    settings = Settings(target="", rules=SPSS_RULES, bins=DEFAULT_BINS if method.is_chaid else 100)
+    if preset is Preset.MODELER:
+        return dataclasses.replace(settings, max_depth=5, min_parent=0.02, min_child=0.01)
+    return dataclasses.replace(settings, max_depth=3 if method.is_chaid else 5, min_parent=100.0, min_child=50.0)
 
 
 _WHOLE_RANGES = {
@@ -113,6 +162,7 @@ _REAL_RANGES = {
     "complexity": (0, 1e300),
     "confidence": (0, 0.5),
     "holdout": (0.001, 0.999),
+    "sample": (1e-9, 1e18),
 }
 
 
@@ -123,9 +173,19 @@ def _checked(name: str, value: Any) -> Any:
             # The order of predictors breaks ties, and a set's changes from run to run.
             return tuple(sorted(map(str, names)) if isinstance(value, Set) else dict.fromkeys(map(str, names)))
         case "kinds":
-            if not isinstance(value, Mapping):
-                raise InputError(f"kinds must map column names to kinds, not be {value!r}.")
-            return {str(column): _kind(column, kind) for column, kind in value.items()}
+            return {column: _kind(column, kind) for column, kind in _by_column(name, value)}
+        case "missing":
+            return {column: _missing_codes(column, codes) for column, codes in _by_column(name, value)}
+        case "labels":
+            return {column: str(label) for column, label in _by_column(name, value)}
+        case "value_labels":
+            return {column: _value_labels(column, labels) for column, labels in _by_column(name, value)}
+        case "baseline":
+            return _labels(name, [value], 1)[0]
+        case "preset":
+            return choice(Preset, value)
+        case "bonferroni" if isinstance(value, str) and value == "all":
+            return value
         case "bins" if isinstance(value, Mapping):
             return {str(column): _bins(column, bins) for column, bins in value.items()}
         case "method":
@@ -134,7 +194,7 @@ def _checked(name: str, value: Any) -> Any:
             return choice(Statistic, value)
         case "bonferroni":
             if not isinstance(value, Hashable) or value not in (True, False):
-                raise InputError(f"bonferroni must be True or False, not {value!r}.")
+                raise InputError(f"bonferroni must be True, False or 'all', not {value!r}.")
             return bool(value)
         case "holdout" if isinstance(value, str):
             return value
@@ -198,3 +258,25 @@ def _bins(column: str, bins: Any) -> int | tuple[Value, ...]:
     # pandas.cut wants the open ends spelled out; here they are implied.
     inner = tuple(each for each in breaks if each not in ("-inf", "inf"))
     return _listed(f"bins[{column!r}]", inner, limits.MAX_BINS - 1)
+
+
+def _by_column(name: str, value: Any) -> list[tuple[str, Any]]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must map column names to {name}, not be {value!r}.")
+    return [(str(column), each) for column, each in value.items()]
+
+
+def _missing_codes(column: str, codes: Any) -> tuple[Value, ...]:
+    if isinstance(codes, Set):
+        codes = sorted(codes, key=str)
+    elif isinstance(codes, str) or not isinstance(codes, Iterable):
+        codes = [codes]
+    return _labels(f"missing[{column!r}]", codes, limits.MAX_CATEGORIES)
+
+
+def _value_labels(column: str, labels: Any) -> tuple[tuple[Value, str], ...]:
+    """Keep labels as pairs, since the keys of a JSON object would lose their type."""
+    what = f"value_labels[{column!r}]"
+    if not isinstance(labels, Mapping):
+        raise InputError(f"{what} must map values to their labels, not be {labels!r}.")
+    return tuple(zip(_labels(what, labels.keys(), 100_000), map(str, labels.values()), strict=True))
