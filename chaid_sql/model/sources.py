@@ -31,6 +31,20 @@ Source = TableSource | QuerySource | FileSource
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How a file was read. It is saved with the tree, so that the next file of its ``kind`` is read alike.
+
+    ``given`` holds the user's reader options, ``found`` the layout that was detected, and ``formats`` the way in which
+    each column's values were written. It holds no path and no credential. Its contents reach SQL only as literals.
+    """
+
+    kind: str
+    given: dict[str, Any] = field(default_factory=dict)
+    found: dict[str, Any] = field(default_factory=dict)
+    formats: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Query:
     """A statement that was sent, the number of rows that came back, and how long it took."""
 

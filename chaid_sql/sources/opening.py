@@ -1,12 +1,14 @@
 """Open a source: its columns, and its rows in a form that is cheap to read again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.model.errors import InputError
-from chaid_sql.model.sources import FileSource
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.sources import FileSource, Reading
 from chaid_sql.model.variables import Column
 from chaid_sql.sources.csv_files import load_csv
+from chaid_sql.sources.labels import with_labels
 from chaid_sql.sql import relations
 from chaid_sql.sql.relations import Rows
 
@@ -22,9 +24,25 @@ class OpenSource:
     columns: list[Column]
     is_costly: bool = False
     csv: FileSource | None = None
+    notes: tuple[str, ...] = ()
+    reading: Reading | None = None
 
 
-def open_source(workspace: Workspace, where: str | None) -> OpenSource:
+def open_source(
+    workspace: Workspace, where: str | None, *, settings: Settings | None = None, reading: Reading | None = None
+) -> OpenSource:
+    """Open the workspace's source, for as long as the workspace is open.
+
+    With ``settings``, their labels and missing codes are on the columns. ``reading`` is how a tree's own file was read.
+    """
+    opened = _open(workspace, where)
+    if settings is None:
+        return opened
+    options = {name: getattr(settings, name, None) or {} for name in ("labels", "value_labels", "missing")}
+    return replace(opened, columns=with_labels(opened.columns, **options))
+
+
+def _open(workspace: Workspace, where: str | None) -> OpenSource:
     workspace.report("Opening the source")
     source = workspace.engine.attach(workspace.access.source, workspace.access.reader)
     csv = source if isinstance(source, FileSource) and source.format == "csv" else None
