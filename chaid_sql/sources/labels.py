@@ -8,14 +8,14 @@ import numpy as np
 
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.values import Value, ValueType
-from chaid_sql.model.variables import Column, find_column
+from chaid_sql.model.variables import Column, ValueLabels, find_column
 
 
 def with_labels(
     columns: Sequence[Column],
     *,
     labels: Mapping[str, str],
-    value_labels: Mapping[str, Mapping[Any, str]],
+    value_labels: Mapping[str, ValueLabels],
     missing: Mapping[str, Iterable[Any]],
 ) -> list[Column]:
     """Return the columns with the three options applied.
@@ -29,7 +29,7 @@ def with_labels(
     for name, words in value_labels.items():
         column = by_name[find_column(columns, name).name]
         if column.value_type:
-            given = {_stored(column, code, "value_labels"): label for code, label in words.items()}
+            given = {_stored(column, code, "value_labels"): label for code, label in words}
             by_name[column.name] = replace(column, value_labels=tuple((dict(column.value_labels) | given).items()))
     for name, values in missing.items():
         column = by_name[find_column(columns, name).name]

@@ -38,8 +38,10 @@ def open_source(
     opened = _open(workspace, where)
     if settings is None:
         return opened
-    options = {name: getattr(settings, name, None) or {} for name in ("labels", "value_labels", "missing")}
-    return replace(opened, columns=with_labels(opened.columns, **options))
+    columns = with_labels(
+        opened.columns, labels=settings.labels, value_labels=settings.value_labels, missing=settings.missing
+    )
+    return replace(opened, columns=columns)
 
 
 def _open(workspace: Workspace, where: str | None) -> OpenSource:
