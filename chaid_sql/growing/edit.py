@@ -47,7 +47,7 @@ def regrow(
     choice = choice and choice.checked(tree)
     if not node.n:
         raise InputError(f"Node {node.id} has no case to split.")
-    opened = open_source(workspace, settings.where)
+    opened = open_source(workspace, settings.where, settings=settings)
     training, test = training_and_test(workspace, opened, settings)
     reaches_node = scorer_for(workspace, tree, opened).where(node)
     cases = cases_of(workspace, bind(tree.target, opened.columns), settings, opened.columns)
@@ -90,7 +90,7 @@ def regrow(
 
 def refresh(workspace: Workspace, tree: TreeModel, where: str | None) -> TreeModel:
     """Keep the splits and the names, and take every figure from all the rows of a new source."""
-    opened = open_source(workspace, where)
+    opened = open_source(workspace, where, settings=tree.settings)
     counted = count_by_node(workspace, tree, opened.rows, opened.columns)
     nodes = tuple(replace(node, totals=counted.totals[node.id], test=None) for node in tree.nodes)
     settings = replace(tree.settings, where=where and redacted(where), holdout=None, folds=None)

@@ -31,7 +31,7 @@ from chaid_sql.sql.relations import Rows
 
 
 def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:
-    opened = open_source(workspace, settings.where)
+    opened = open_source(workspace, settings.where, settings=settings)
     request = Request.of(workspace, opened, settings)
     settings = request.settings
     check_csv_values(workspace, opened, [request.target, *request.candidates], settings)

@@ -112,8 +112,7 @@ class GrowingTree:
         assert open_node.parts
         variable, codes = self.predictors[outcome.predictor], self.codes(outcome.predictor)
         training, test = open_node.parts.table(codes), open_node.parts.table(codes, held_out=True)
-        sizes = np.bincount(np.maximum(outcome.children, 0), training[CASES].sum(axis=0))
-        split = split_from_codes(variable, outcome.children.tolist(), default=int(sizes.argmax()))
+        split = split_from_codes(variable, outcome.children.tolist(), training[CASES].sum(axis=0).tolist())
         child_of_code = split.children_by_code(variable)
         ids = range(self._next_id, self._next_id + split.size)
         self._next_id = ids.stop

@@ -13,9 +13,24 @@ from chaid_sql.model.variables import Column, LeftOut, Variable, find_column
 
 _DATES = {ValueType.DATE, ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ}
 
+# The options that give one column a job, which keeps it out of the predictors.
+ROLES = ("target", "frequency", "weight", "per", "compare", "by", "cluster", "strata", "holdout", "key")
+_OTHER_COLUMN_OPTIONS = ("predictors", "exclude", "first", "kinds", "bins", "missing", "labels", "value_labels")
+# A column in one of these roles is still a predictor if the user names it as one.
+_MAY_ALSO_PREDICT = ("key", "strata", "by")
+# Pairs of roles that one column cannot fill.
+_CLASHES = (
+    *(("target", role) for role in ("per", "compare", "by", "cluster", "strata", "holdout")),
+    ("by", "compare"),
+    ("by", "cluster"),
+    ("by", "holdout"),
+    ("compare", "holdout"),
+    ("cluster", "strata"),
+)
+
 
 def resolve_names(settings: Settings, columns: Sequence[Column]) -> Settings:
-    """Spell every column as the source does, and refuse one that is not there."""
+    """Spell every column as the source does. Refuse one that is not there, and roles that do not go together."""
 
     def spelled(value: Any) -> Any:
         if isinstance(value, str):
@@ -24,29 +39,52 @@ def resolve_names(settings: Settings, columns: Sequence[Column]) -> Settings:
             return {spelled(name): each for name, each in value.items()}
         return tuple(dict.fromkeys(map(spelled, value))) if isinstance(value, tuple) else value
 
-    options = ("target", "predictors", "exclude", "kinds", "frequency", "weight", "bins", "first", "holdout", "key")
-    return replace(settings, **{option: spelled(getattr(settings, option)) for option in options})
-
-
-def choose_predictors(settings: Settings, columns: Sequence[Column]) -> tuple[list[Column], list[LeftOut]]:
-    """Return the columns to profile, in the order in which they win ties, and those of an unusable type."""
-    taken = {getattr(settings, role): role for role in ("key", "holdout", "weight", "frequency", "target")}
-    for name in (*(settings.predictors or ()), settings.first):
-        if name is not None and name in taken and taken[name] != "key":
-            raise InputError(f"Column {name!r} cannot be both a predictor and the {taken[name]}.")
-    if settings.frequency and not settings.key and (settings.folds or isinstance(settings.holdout, float)):
+    options = (*ROLES, *_OTHER_COLUMN_OPTIONS)
+    settings = replace(settings, **{option: spelled(getattr(settings, option)) for option in options})
+    _check_roles(settings)
+    draws_rows = settings.folds or isinstance(settings.holdout, float)
+    if draws_rows and not settings.key:
+        # A cluster with rows on both sides would let the test see training's own cases.
+        settings = replace(settings, key=settings.cluster)
+    if draws_rows and settings.frequency and not settings.key:
         raise InputError(
             f"All the cases of a row of counts ({settings.frequency!r}) would go to one side of a holdout or a fold, "
             "which makes the test unfair. Use a row for each case, or pass key= if whole rows are what you mean."
         )
+    return settings
+
+
+def _check_roles(settings: Settings) -> None:
+    for one, other in _CLASHES:
+        name = getattr(settings, one)
+        if name is not None and name == getattr(settings, other):
+            raise InputError(f"Column {name!r} cannot be both {one}= and {other}=.")
+    named_predictors = (*(settings.predictors or ()), settings.first)
+    for role in ROLES:
+        name = getattr(settings, role)
+        if name is not None and name in named_predictors and role not in _MAY_ALSO_PREDICT:
+            raise InputError(f"Column {name!r} cannot be both a predictor and the {role}.")
+    if settings.by is not None and settings.by == settings.first:
+        raise InputError(f"by={settings.by!r} already makes the first split. Give first= another column, or none.")
+    if settings.baseline is not None and settings.compare is None:
+        raise InputError("baseline= names one of the two groups of compare=, so it needs compare= too.")
+
+
+def choose_predictors(settings: Settings, columns: Sequence[Column]) -> tuple[list[Column], list[LeftOut]]:
+    """Return the columns to profile, in the order in which they win ties, and those of an unusable type."""
     if settings.predictors is None:
+        taken = {getattr(settings, role) for role in ROLES}
         chosen = [column for column in columns if column.name not in taken]
     else:
         chosen = [find_column(columns, name) for name in settings.predictors]
-    chosen = [column for column in chosen if column.name not in settings.exclude]
+    chosen = [column for column in chosen if column.name not in (*settings.exclude, settings.by)]
     if len(chosen) > MAX_PREDICTORS:
         raise InputError(f"There are {len(chosen):,} predictors; the limit is {MAX_PREDICTORS:,}. Name fewer.")
-    unusable = [LeftOut(c.name, f"nested or unsupported type {c.type_name[:40]}") for c in chosen if not c.value_type]
+    unusable = [
+        LeftOut(column.name, f"nested or unsupported type {column.type_name[:40]}")
+        for column in chosen
+        if not column.value_type
+    ]
     return [column for column in chosen if column.value_type], unusable
 
 

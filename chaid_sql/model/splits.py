@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chaid_sql.model.values import Value
@@ -15,7 +15,8 @@ class Condition:
 
     A present value qualifies when it lies in ``(above, up_to]``, is in ``allowed`` (None allows any) and is not in
     ``excluded``; a missing one, when ``takes_missing``. That covers values never seen in training. The remaining
-    fields say what training did see, for wording: the categories, the pooled rest, and missing values.
+    fields say what training did see, for wording: the categories, the pooled rest and its share of the branch's cases,
+    and missing values.
     """
 
     column: str
@@ -27,6 +28,7 @@ class Condition:
     seen: tuple[Value, ...] | None = None
     seen_pooled: bool = False
     seen_missing: bool = False
+    pooled_share: float = 0.0
 
     def __and__(self, deeper: "Condition") -> "Condition":
         """Collapse this condition and one further down the tree, on the same column, into one."""
@@ -44,6 +46,7 @@ class Condition:
             seen=_in_both(self.seen, deeper.seen),
             seen_pooled=self.seen_pooled and deeper.seen_pooled,
             seen_missing=self.seen_missing and deeper.seen_missing,
+            pooled_share=deeper.pooled_share,
         )
 
 
@@ -60,7 +63,8 @@ class Split:
     With ``breaks``, child ``i`` takes ``(breaks[i-1], breaks[i]]``, and one more child may hold missing alone. With
     ``groups``, child ``i`` takes ``groups[i]``. ``missing`` and ``pooled`` are the children that held missing values
     and the pooled rest in training. ``default``, the largest child, takes whatever training did not see at the node.
-    ``absent`` lists such categories when they must be told from the pooled rest.
+    ``absent`` lists such categories when they must be told from the pooled rest. ``pooled_share`` is the share of the
+    ``pooled`` child's training cases that are in the rest, or 0 if that is not known.
     """
 
     column: str
@@ -71,6 +75,7 @@ class Split:
     missing: int | None = None
     pooled: int | None = None
     absent: tuple[Value, ...] = ()
+    pooled_share: float = field(default=0.0, compare=False)
 
     @property
     def missing_child(self) -> int:
@@ -92,54 +97,67 @@ class Split:
             named = dict.fromkeys(self.absent, self.default)
             named |= {value: child for child, group in enumerate(self.groups) for value in group}
             children = [named.get(value, self.open_child) for value in variable.values]
-        rest = variable.size - len(children) - variable.has_missing
-        return children + [self.open_child] * rest + [self.missing_child] * variable.has_missing
+        # The codes after the listed values: the top bin or the pooled rest, and then missing.
+        while len(children) < variable.size - variable.has_missing:
+            children.append(self.open_child)
+        if variable.has_missing:
+            children.append(self.missing_child)
+        return children
 
     def conditions(self) -> list[Condition]:
         """Return a condition a child. Every row, whatever its value, meets exactly one."""
         return [self._condition(child) for child in range(self.size)]
 
     def _condition(self, child: int) -> Condition:
-        present: dict[str, Any]
+        missing = Condition(self.column, takes_missing=child == self.missing_child, seen_missing=child == self.missing)
         if self.groups is not None:
-            named = [group + (self.absent if each == self.default else ()) for each, group in enumerate(self.groups)]
-            elsewhere = tuple(value for each, group in enumerate(named) if each != child for value in group)
-            present = {"excluded": elsewhere} if child == self.open_child else {"allowed": named[child]}
-            present |= {"seen": self.groups[child], "seen_pooled": child == self.pooled}
-        elif child <= self.open_child:
-            bounds = (None, *(self.breaks or ()), None)
-            present = {"above": bounds[child], "up_to": bounds[child + 1]}
-        else:
-            present = {"allowed": (), "seen": ()}
-        return Condition(
-            self.column, takes_missing=child == self.missing_child, seen_missing=child == self.missing, **present
-        )
+            return self._with_categories(missing, self.groups, child)
+        if child > self.open_child:
+            return replace(missing, allowed=(), seen=())
+        bounds = (None, *(self.breaks or ()), None)
+        return replace(missing, above=bounds[child], up_to=bounds[child + 1])
+
+    def _with_categories(self, condition: Condition, groups: tuple[tuple[Value, ...], ...], child: int) -> Condition:
+        condition = replace(condition, seen=groups[child])
+        if child == self.pooled:
+            condition = replace(condition, seen_pooled=True, pooled_share=self.pooled_share)
+        named = list(groups)
+        named[self.default] += self.absent
+        if child != self.open_child:
+            return replace(condition, allowed=named[child])
+        del named[child]
+        return replace(condition, excluded=tuple(value for group in named for value in group))
 
 
-def split_from_codes(variable: Variable, children: Sequence[int], default: int) -> Split:
-    """Describe in values the split that sends each code to ``children[code]``; -1 marks a code with no case."""
+def split_from_codes(variable: Variable, children: Sequence[int], cases: Sequence[float] | None = None) -> Split:
+    """Describe in values the split that sends each code to ``children[code]``; -1 marks a code with no case.
+
+    ``cases`` counts each code's cases, which decide the largest child.
+    """
     size = max(children) + 1
+    child_sizes = [0.0] * size
+    for child, count in zip(children, cases or (), strict=False):
+        if child >= 0:
+            child_sizes[child] += count
     missing = children[-1] if variable.has_missing and children[-1] >= 0 else None
+    split = Split(variable.name, size, default=child_sizes.index(max(child_sizes)), missing=missing)
+
     if variable.is_ordered:
         children = _filled_in_order(children[: variable.size - variable.has_missing])
     if variable.has_thresholds:
-        breaks = tuple(
-            variable.values[code] for code in range(len(children) - 1) if children[code] < children[code + 1]
-        )
-        return Split(variable.name, size, default, breaks=breaks, missing=missing)
+        last_codes = [code for code in range(len(children) - 1) if children[code] < children[code + 1]]
+        return replace(split, breaks=tuple(variable.values[code] for code in last_codes))
+
     members: dict[int, list[Value]] = {child: [] for child in range(-1, size)}
     for value, child in zip(variable.values, children, strict=False):
         members[child].append(value)
-    pooled = children[len(variable.values)] if variable.pooled else -1
-    return Split(
-        variable.name,
-        size,
-        default,
-        groups=tuple(tuple(members[child]) for child in range(size)),
-        missing=missing,
-        pooled=pooled if pooled >= 0 else None,
-        absent=tuple(members[-1]) if pooled >= 0 else (),
-    )
+    split = replace(split, groups=tuple(tuple(members[child]) for child in range(size)))
+    pooled_code = len(variable.values)
+    if not variable.pooled or children[pooled_code] < 0:
+        return split
+    pooled = children[pooled_code]
+    share = cases[pooled_code] / child_sizes[pooled] if cases and child_sizes[pooled] else 0.0
+    return replace(split, pooled=pooled, absent=tuple(members[-1]), pooled_share=round(share, 3))
 
 
 def _filled_in_order(children: Sequence[int]) -> list[int]:
