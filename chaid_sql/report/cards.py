@@ -43,12 +43,19 @@ class Cards:
 
     def __init__(self, tree: TreeModel) -> None:
         self.tree = tree
+        self._drawn: dict[int, Sketch] = {}
         self.colours = class_colours(tree)
         self.leaks = {leak.column for leak in likely_leaks(tree)}
         responses = [tree.response(node.totals) for node in tree.nodes if node.n]
         self.overall, self.lowest, self.highest = responses[0], min(responses), max(responses)
 
     def draw(self, node: Node) -> Sketch:
+        """Return a node's card, which is drawn only once."""
+        if node.id not in self._drawn:
+            self._drawn[node.id] = self._card(node)
+        return self._drawn[node.id]
+
+    def _card(self, node: Node) -> Sketch:
         tree, card = self.tree, Sketch(height=4)
         if node.name:
             card.write(_LEFT, shortened(printable(node.name), _TITLE, _INNER), _TITLE, HIGH, down=15, bold=True)

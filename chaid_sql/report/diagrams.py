@@ -5,21 +5,26 @@ import re
 
 from chaid_sql.analysis.importance import likely_leaks
 from chaid_sql.analysis.wording import printable, response_name
+from chaid_sql.model.settings import choice
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.report import captions
-from chaid_sql.report.colours import LINE, lift_tone
+from chaid_sql.report.colours import LINE, Tone, lift_tone
+from chaid_sql.report.layout import Direction
 from chaid_sql.report.typeset import wrapped
 
+_FLOWS = {Direction.RIGHT: "LR", Direction.DOWN: "TB"}
 _MOST_CATEGORIES = 12
 _LINE_EMS, _MOST_LINES = 24, 8
 # Anything else may be Mermaid's syntax, or the Markdown, HTML, icons and formulas that it reads inside a label.
 _SPECIAL_IN_MERMAID = re.compile(r"[^\w ,.=()/'·≤²-]|(?<![^\W_])_|_(?![^\W_])|^-|(?<=\d)[.)](?= )")
 
 
-def dot(tree: TreeModel) -> str:
+def dot(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
+    """Return the tree in Graphviz's language."""
+    title = _dot_label([captions.heading(tree)])
     lines = [
         "digraph tree {",
-        f"  graph [rankdir=LR, fontname=Helvetica, labelloc=t, label={_dot_label([captions.heading(tree)])}];",
+        f"  graph [rankdir={_FLOWS[choice(Direction, direction)]}, fontname=Helvetica, labelloc=t, label={title}];",
         f'  node [shape=box, style="rounded,filled", color="{LINE}", fontname=Helvetica, fontsize=11];',
         f'  edge [color="{LINE}", fontname=Helvetica, fontsize=11];',
     ]
@@ -31,8 +36,10 @@ def dot(tree: TreeModel) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def mermaid(tree: TreeModel) -> str:
-    lines, by_tone = ["flowchart LR"], dict[tuple[str, str], list[str]]()
+def mermaid(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
+    """Return the tree as a Mermaid flowchart."""
+    lines = [f"flowchart {_FLOWS[choice(Direction, direction)]}"]
+    by_tone: dict[Tone, list[str]] = {}
     for node, text in _node_texts(tree):
         lines.append(f"  n{node.id}({_mermaid_label(text)})")
         if node.parent is not None:

@@ -11,14 +11,16 @@ from chaid_sql.analysis.records import response_column, risk_records
 from chaid_sql.analysis.risk import ByNode
 from chaid_sql.model.settings import Method
 from chaid_sql.model.tree import TreeModel
-from chaid_sql.report import charts, notes, picture
+from chaid_sql.report import charts, notes, picture, viewer
 from chaid_sql.report.details import details
-from chaid_sql.report.layout import laid_out
+from chaid_sql.report.parts import cut
 from chaid_sql.report.rendering import render
 
 # The summary says what this percentage of the cases holds.
 _TOP_PERCENT = 20
 _MOST_CONFUSION_CLASSES = 8
+# The room for a part of the tree that both A4 and Letter have, in the pixels of a card.
+_PRINTED_PART = (710, 860)
 _CHAID_SETTINGS = ("statistic", "alpha_merge", "alpha_split", "alpha_resplit", "bonferroni")
 
 
@@ -39,7 +41,8 @@ def html(tree: TreeModel, *, title: str | None = None, test: ByNode | None = Non
         dialect=dialect,
         measure=response_column(tree),
         sample=sample,
-        layout=laid_out(tree),
+        viewer=viewer,
+        parts=cut(tree, *_PRINTED_PART),
         details=details(tree, dialect),
         segments=ranked_leaves(tree),
         top=gains_by_percentile(tree, totals, _TOP_PERCENT)[0] if charts.has_gains(tree) else None,

@@ -5,7 +5,7 @@ from chaid_sql.model.tree import TreeModel
 from chaid_sql.report import captions
 from chaid_sql.report.cards import has_columns
 from chaid_sql.report.colours import HIGH, LOW, MUTED, WARNING, WARNING_WASH, class_colours
-from chaid_sql.report.layout import laid_out
+from chaid_sql.report.layout import Direction, laid_out
 from chaid_sql.report.notes import counted, leak_notes
 from chaid_sql.report.rendering import render
 from chaid_sql.report.shapes import Sketch
@@ -15,8 +15,9 @@ _LEAST_WIDTH = 460
 _SIZE = 12
 
 
-def svg(tree: TreeModel) -> str:
-    layout = laid_out(tree)
+def svg(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
+    """Return the picture as an SVG document."""
+    layout = laid_out(tree, direction)
     width = max(layout.width, _LEAST_WIDTH)
     return render("picture.svg", tree=tree, layout=layout, width=width, header=_header(tree, min(width, 960)))
 

@@ -24,6 +24,6 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(captions=captions, colours=colours, FONTS=typeset.FONTS)
-    environment.globals.update(WIDTH=cards.WIDTH, GUTTER=layout.GUTTER, GAP=layout.GAP, REACH=layout.REACH)
+    environment.globals.update(WIDTH=cards.WIDTH, TWIG=layout.TWIG, GAP=layout.GAP, REACH=layout.REACH)
     environment.filters.update(printable=printable, percent=captions.percent, figure=captions.figure)
     return environment

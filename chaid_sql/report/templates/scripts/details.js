@@ -1,5 +1,6 @@
 // The panel about the chosen node. Text from the data is only ever added as text.
 
+const byId = (id) => document.getElementById(id);
 const details = JSON.parse(byId("node-details").textContent);
 
 function make(tag, className, ...content) {
