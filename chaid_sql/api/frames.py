@@ -11,11 +11,11 @@ from chaid_sql.analysis import risk
 from chaid_sql.analysis.classes import choose_focus, profit_by_class
 from chaid_sql.analysis.gains import Record, gains_by_node, gains_by_percentile
 from chaid_sql.backends.workspace import Access, open_workspace
+from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.frames import library_of, to_arrow
 from chaid_sql.model.outputs import outputs
 from chaid_sql.model.roles import needed_column
-from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Column
 from chaid_sql.scoring.score import leaves_in_order

@@ -15,10 +15,10 @@ from chaid_sql.api.views import TreeViews
 from chaid_sql.export import saved
 from chaid_sql.growing import edit
 from chaid_sql.growing.choice import Choice, listed
+from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
-from chaid_sql.model.settings import number_within
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import StopReason, TreeModel
 from chaid_sql.scoring.evaluate import count_by_node

@@ -10,9 +10,9 @@ from chaid_sql.analysis.risk import ByNode, holdout_totals, training_totals
 from chaid_sql.analysis.wording import kind_text
 from chaid_sql.api.frames import confusion_frame, focused, frame_of, gains_frame, predictions
 from chaid_sql.export import saved, statements
+from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.files import PathLike, write_text
-from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import Dropped, TreeModel
 from chaid_sql.report.text import tree_text
 

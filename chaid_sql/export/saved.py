@@ -12,7 +12,8 @@ from chaid_sql.model import limits
 from chaid_sql.model.cells import Moments, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
-from chaid_sql.model.settings import SPSS_RULES, Settings
+from chaid_sql.model.presets import SPSS_RULES
+from chaid_sql.model.settings import Settings
 from chaid_sql.model.splits import Split
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.model.variables import Variable
@@ -68,7 +69,7 @@ def _compact(value: Any) -> str:
 
 def _checked(tree: TreeModel) -> TreeModel:
     """Give labels their types back, and refuse a tree that does not hold together."""
-    Settings.from_options({k: v for k, v in vars(tree.settings).items() if k not in ("rules", "value_labels")})
+    Settings.from_options(tree.settings.options())
     tree = replace(tree, target=_typed(tree.target), predictors=tuple(map(_typed, tree.predictors)))
     _require(len(tree.variables) == len(tree.predictors), "it lists a predictor twice")
     classes = len(tree.target.values)

@@ -1,7 +1,8 @@
 """The errors that the library raises."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ChaidError(Exception):
@@ -37,5 +38,18 @@ def unknown_name(what: str, name: object, known: Iterable[object]) -> InputError
     by_folded = {str(each).casefold(): each for each in known}
     if nearest := difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.45):
         return InputError(f"There is no {what} {name!r}. Did you mean {by_folded[nearest[0]]!r}?")
-    some = ", ".join(map(repr, list(by_folded.values())[:8])) + ", ..." * (len(by_folded) > 8)
-    return InputError(f"There is no {what} {name!r}." + f" There are: {some}." * bool(by_folded))
+    if not by_folded:
+        return InputError(f"There is no {what} {name!r}.")
+    some = [repr(each) for each in by_folded.values()]
+    if len(some) > 8:
+        some[8:] = ["..."]
+    return InputError(f"There is no {what} {name!r}. There are: {', '.join(some)}.")
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import in the block into a one-line hint, such as "Reading SPSS files needs ..."."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"{purpose} needs the {extra} extra: pip install 'chaid-sql[{extra}]'") from error

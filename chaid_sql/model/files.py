@@ -37,3 +37,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
