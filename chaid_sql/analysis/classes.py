@@ -6,7 +6,7 @@ from typing import Any
 from chaid_sql.model.cells import ClassTotals, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import number_within
-from chaid_sql.model.tree import Costs
+from chaid_sql.model.tree import Costs, Focus
 from chaid_sql.model.variables import Kind, Variable
 
 _AFFIRMATIVE = {"1", "1.0", "true", "yes", "y"}
@@ -23,6 +23,18 @@ def choose_focus(target: Variable, focus: object, root: Totals | None = None) ->
     if len(target.values) == 2 and affirmative and negative:
         return affirmative[0]
     return min((code for code, count in enumerate(root.counts) if count), key=lambda code: (root.weights[code], -code))
+
+
+def named_focus(target: Variable, focus: object) -> Focus | None:
+    """Read the class that rates and lifts are to be about, or a list of classes that count as one."""
+    if focus is None:
+        return None
+    classes = _classes_of(target, "focus")
+    named = list(focus) if isinstance(focus, Iterable) and not isinstance(focus, str) else [focus]
+    codes = sorted({classes.code_of(value) for value in named})
+    if not codes or 1 < len(codes) == len(classes.values):
+        raise InputError(f"focus must name some of the classes of {target.name!r}, and leave some out.")
+    return codes[0] if len(codes) == 1 else tuple(codes)
 
 
 def cost_matrix(target: Variable, costs: Any) -> Costs | None:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from chaid_sql.model.limits import MAX_MAGNITUDE
+
 Cells = NDArray[np.float64]
 
 CASES, WEIGHT, SUM, SQUARES = range(4)
@@ -53,6 +55,11 @@ class ClassTotals:
     def is_pure(self) -> bool:
         return sum(count > 0 for count in self.counts) < 2
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether cases could have given these totals."""
+        return len(self.counts) == len(self.weights) and all(map(_is_sound_size, self.counts, self.weights))
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -66,6 +73,10 @@ class Moments:
     fourths: float
 
     @property
+    def counts(self) -> tuple[int, ...]:
+        return (self.n,)
+
+    @property
     def sd(self) -> float:
         """The sample standard deviation; weights change the estimate, never the number of cases."""
         return math.sqrt(self.squares / self.weight * self.n / (self.n - 1)) if self.n > 1 else math.nan
@@ -73,6 +84,14 @@ class Moments:
     @property
     def is_pure(self) -> bool:
         return self.squares == 0
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether cases could have given these totals."""
+        span = 10 * MAX_MAGNITUDE
+        sums = {2: self.squares, 3: abs(self.cubes), 4: self.fourths}
+        is_bounded = all(0 <= each <= self.weight * span**power and each < math.inf for power, each in sums.items())
+        return is_bounded and abs(self.mean) <= span and _is_sound_size(self.n, self.weight)
 
     def sums_about(self, centre: float) -> list[float]:
         """Return the weighted sums of the powers 0 to 4 of the distance from ``centre``."""
@@ -114,6 +133,11 @@ def add_totals(parts: list[Totals]) -> Totals:
     moments = [part for part in parts if isinstance(part, Moments)]
     centre = sum(part.weight * part.mean for part in moments) / (sum(part.weight for part in moments) or 1)
     return totals_of(np.sum([cells_of(part, centre) for part in parts], axis=0), centre)
+
+
+def _is_sound_size(count: int, weight: float) -> bool:
+    # The bounds are far above any real size, and small enough that no figure derived from one overflows.
+    return 0 <= count <= 1e30 and 0 <= weight <= 1e90 and bool(count) == bool(weight)
 
 
 def _shifted(sums: list[float], shift: float) -> list[float]:

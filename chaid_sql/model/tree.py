@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from numbers import Integral
@@ -10,12 +10,15 @@ from numbers import Integral
 from chaid_sql.model.cells import ClassTotals, Moments, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
+from chaid_sql.model.sources import Reading
 from chaid_sql.model.splits import Condition, Split
 from chaid_sql.model.values import Value
 from chaid_sql.model.variables import Kind, LeftOut, Variable
 
 # Rows are actual classes and columns predicted ones.
 Costs = tuple[tuple[float, ...], ...]
+# The code of the class that rates are about, or the codes of several that count as one.
+Focus = int | tuple[int, ...]
 
 
 class StopReason(StrEnum):
@@ -27,8 +30,17 @@ class StopReason(StrEnum):
     NOT_SIGNIFICANT = "not significant"
     NO_GAIN = "no gain"
     MIN_EFFECT = "min_effect"
+    MAX_SEGMENTS = "segment limit"
     PRUNED = "pruned"
     EDITED = "edited"
+
+
+@dataclass(frozen=True, slots=True)
+class Blocked:
+    """A much stronger grouping that the size limit ruled out: the cases of its smallest group, and its adjusted p."""
+
+    cases: int
+    log_p_adjusted: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +48,31 @@ class Candidate:
     """The best grouping of one predictor at one node.
 
     The p-values are natural logarithms. ``df_within`` is the F test's second df, and ``effect`` Cramér's V or eta.
-    ``gain`` is the criterion of a baseline method, which ranks by it instead of by p.
+    ``gain`` is the criterion of a baseline method, which ranks by it instead of by p. A design-based test has
+    fractional df. ``may_be_chance`` marks a significant candidate that would not be so, were its p adjusted for the
+    number of predictors too.
     """
 
     column: str
     groups: int
     statistic: float
-    df: int
-    df_within: int | None
+    df: int | float
+    df_within: int | float | None
     log_p: float
     log_p_adjusted: float
     effect: float
     gain: float | None = None
+    blocked: Blocked | None = None
+    may_be_chance: bool = False
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A predictor's merged groups at a node: each code's group (-1 where it has no case), and each group's totals."""
+
+    column: str
+    group_of_code: tuple[int, ...]
+    totals: tuple[Totals, ...]
 
 
 @dataclass(frozen=True)
@@ -68,6 +93,7 @@ class Node:
     name: str | None = None
     test: Totals | None = None
     by_hand: bool = False
+    groupings: tuple[Grouping, ...] = ()
 
     @property
     def n(self) -> int:
@@ -81,10 +107,15 @@ class Node:
 
 @dataclass(frozen=True)
 class Dropped:
-    """Rows left out because the target was missing, or else because a weight or frequency was missing or zero."""
+    """Rows left out, each under the first reason that applies.
+
+    ``no_weight`` rows have a missing or zero weight or frequency. ``incomplete`` rows lack a value of ``per``,
+    ``compare``, ``cluster`` or ``strata``.
+    """
 
     missing_target: int = 0
     no_weight: int = 0
+    incomplete: int = 0
 
 
 @dataclass(frozen=True)
@@ -98,25 +129,41 @@ class Unseen:
 
 @dataclass(frozen=True)
 class Counted:
-    """Another source's cases, totalled for each node in order."""
+    """Another source's cases, totalled for each node in order.
+
+    ``distributions`` holds the weight of each code, by predictor. Without ``has_target`` the totals have one class.
+    """
 
     totals: tuple[Totals, ...]
     unseen: tuple[Unseen, ...]
     dropped: Dropped
+    distributions: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    has_target: bool = True
 
 
 @dataclass(frozen=True)
 class Risk:
-    """The mean loss over ``n`` cases, with its standard error."""
+    """The mean loss over ``n`` cases, with its standard error where that is known.
+
+    ``baseline`` is the loss with no tree, and ``fit`` holds the target's other figures by name, such as "auc".
+    """
 
     estimate: float
-    standard_error: float
+    standard_error: float | None
     n: int
+    baseline: float | None = None
+    fit: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class TreeModel:
-    """Nodes run breadth-first, and a node's id is its position. ``focus`` is the class that rates and lifts show."""
+    """A grown tree. Nodes run breadth-first, and a node's id is its position.
+
+    ``compared`` is the column of a comparison, with the baseline as the first of its two values. ``distributions``
+    holds the training weight of each code, by predictor. ``sampled`` is the number of cases that the splits were
+    chosen on, if that was a sample. ``notes`` and ``reading`` say how the source was read. For the figures of a node,
+    see ``targets.registry.target_of``.
+    """
 
     settings: Settings
     target: Variable
@@ -125,8 +172,13 @@ class TreeModel:
     left_out: tuple[LeftOut, ...] = ()
     dropped: Dropped = Dropped()
     costs: Costs | None = None
-    focus: int = 0
+    focus: Focus = 0
     cross_validation: Risk | None = None
+    compared: Variable | None = None
+    distributions: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    sampled: int | None = None
+    notes: tuple[str, ...] = ()
+    reading: Reading | None = None
 
     @property
     def root(self) -> Node:

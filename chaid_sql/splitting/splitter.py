@@ -11,10 +11,12 @@ from chaid_sql.model.tree import Candidate, StopReason
 from chaid_sql.model.variables import Variable
 from chaid_sql.splitting.baselines import baseline_labels, gain_ratio, impurity_decrease
 from chaid_sql.splitting.batches import Batch, batches, code_starts, twins
+from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.merging import log_alpha, merge_categories
 from chaid_sql.splitting.multipliers import log_multiplier
 from chaid_sql.splitting.tables import Indices, add_up, first_largest
-from chaid_sql.targets.significance import Test, effect_size, row_effects
+from chaid_sql.targets.base import AnyTarget
+from chaid_sql.targets.significance import Test, choose_test, effect_size, row_effects
 from chaid_sql.targets.tails import Floats
 
 
@@ -26,6 +28,32 @@ class SplitCandidate:
     candidate: Candidate
     children: Indices
     information_gain: float = 0.0
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Finds the splits of nodes from their cells, in which the predictors' codes lie end to end."""
+
+    target: AnyTarget
+    predictors: Sequence[Variable]
+
+    def evaluate(self, cells: Cells, floors: Sequence[SizeFloor]) -> list[list[SplitCandidate]]:
+        """Group and test the predictors that vary at each node of cells ``(measure, slice, node, code)``."""
+        min_child = np.array([floor.min_child for floor in floors])
+        return evaluate_predictors(cells, self.predictors, min_child, self._test, self.target.settings)
+
+    def evaluate_grouping(self, cells: Cells, predictor: int, groups: Sequence[int]) -> SplitCandidate:
+        """Test one predictor's cells, ``(measure, slice, code)``, in a user's groups, with no adjustment of p."""
+        settings = replace(self.target.settings, bonferroni=False)
+        return evaluate_grouping(cells, predictor, self.predictors, groups, self._test, settings)
+
+    def choose(self, candidates: Sequence[SplitCandidate]) -> SplitCandidate | StopReason:
+        """Return the candidate that splits a node, or the reason why none does."""
+        return choose(candidates, self.target.settings)
+
+    @property
+    def _test(self) -> Test:
+        return choose_test(self.target.variable.kind, self.target.settings.statistic)
 
 
 def evaluate_predictors(

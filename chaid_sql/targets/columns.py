@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlglot import Expr, exp
 
 from chaid_sql.model.limits import MAX_MAGNITUDE
+from chaid_sql.model.settings import Settings
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
@@ -28,6 +29,7 @@ from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import template
 
 FREQUENCY, WEIGHT, DISTANCE, COUNT = "chaid_frequency", "chaid_weight", "chaid_distance", "chaid_n"
+TARGET = "chaid_target"
 
 _MAX_FREQUENCY = 1e13
 
@@ -40,6 +42,7 @@ class TargetColumns:
     target: Variable
     frequency: Variable | None = None
     weight: Variable | None = None
+    settings: Settings | None = None
 
     @property
     def variables(self) -> list[Variable]:
