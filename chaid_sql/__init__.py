@@ -9,7 +9,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from chaid_sql.model.errors import ChaidError, DatabaseError, InputError, SourceChangedError
+from chaid_sql.model.errors import ChaidError, DatabaseError, InputError, SourceChangedError, WriteError
 
 if TYPE_CHECKING:
     from chaid_sql.api import Evaluation, Tree, dry_run, grow, load
@@ -21,6 +21,7 @@ __all__ = [
     "InputError",
     "SourceChangedError",
     "Tree",
+    "WriteError",
     "dry_run",
     "grow",
     "load",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 
+from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.run_options import grow_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -95,6 +96,16 @@ def spelled_out(keywords: type, *, with_defaults: bool = False) -> Callable[[Fun
         return function
 
     return decorate
+
+
+def refuse_others(given: Mapping[str, Any], keywords: type, call: str) -> None:
+    """Refuse a keyword that a call does not take."""
+    known = list(get_type_hints(keywords))
+    for name in given:
+        if name not in known and name in grow_options():
+            raise InputError(f"{call} cannot take {name}. It takes {', '.join(known)}.")
+        if name not in known:
+            raise unknown_name("option", name, known)
 
 
 def _plain(default: Any) -> Any:

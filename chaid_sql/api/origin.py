@@ -1,35 +1,48 @@
-"""Where a tree's data came from, remembered for edits in the same program."""
+"""Where a tree's data came from, remembered for later calls in the same program."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chaid_sql.backends.workspace import Access
+from chaid_sql.model.checks import text
 from chaid_sql.model.errors import InputError
+from chaid_sql.model.options import checked
+from chaid_sql.model.run_options import RunOptions
 
 
 @dataclass(frozen=True)
 class Origin:
-    """It is never saved or pickled: a source may hold credentials or rows, and a filter is SQL that would be run."""
+    """A source, with the filter and the options that it was read with.
+
+    It is never saved or pickled: a source may hold credentials or rows, and a filter is SQL that would be run.
+    """
 
     source: object = field(default=None, repr=False)
     where: str | None = None
-    dialect: str | None = None
-    reader: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    temp_tables: bool = True
+    options: RunOptions = field(default=RunOptions(), repr=False)
 
-    @staticmethod
-    def of(access: Access, where: str | None, dialect: str) -> "Origin":
-        return Origin(access.source, where, dialect, access.reader, access.temp_tables)
+    def elsewhere(self, source: object, given: Mapping[str, Any]) -> "Origin":
+        """Return the origin for a call on another source. A ban on temporary tables and a cap on bytes still hold."""
+        limits = RunOptions(temp_tables=self.options.temp_tables, max_bytes=self.options.max_bytes)
+        return Origin(source, None, limits)._updated(given)
 
-    def elsewhere(self, conn: object, source: object, dialect: str | None, reader: Mapping[str, Any] | None) -> Access:
-        """Reach another source. A ban on scratch tables still holds."""
-        return Access(conn, source, dialect, reader or {}, self.temp_tables)
-
-    def access(self, conn: object, source: object, dialect: str | None, reader: Mapping[str, Any] | None) -> Access:
-        """Reach ``source``, or if that is None the source that the tree was grown on."""
+    def again(self, source: object, given: Mapping[str, Any]) -> "Origin":
+        """Return the origin for an edit, which reads the same rows, from ``source`` or else from where they were."""
         if source is not None:
-            return self.elsewhere(conn, source, dialect, reader)
+            return replace(self.elsewhere(source, {}), where=self.where)._updated(given)
         if self.source is None:
             raise InputError("A loaded tree does not know its data. Pass source=, and where= if it was grown with one.")
-        return Access(conn, self.source, dialect or self.dialect, reader or self.reader, self.temp_tables)
+        return self._updated(given)
+
+    def access(self, conn: object) -> Access:
+        options = self.options
+        return Access(conn, self.source, options.dialect, options.reader_options, options.temp_tables)
+
+    def remembered(self, dialect: str) -> "Origin":
+        """Return what a tree keeps once a call on an engine of that dialect is over."""
+        return replace(self, options=replace(self.options, dialect=dialect, progress=None, focus=None, costs=None))
+
+    def _updated(self, given: Mapping[str, Any]) -> "Origin":
+        where = self.where if given.get("where") is None else text("where", given["where"])
+        return Origin(self.source, where, replace(self.options, **checked(RunOptions, given)))

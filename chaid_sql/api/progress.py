@@ -4,20 +4,22 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chaid_sql.backends.workspace import Access, Progress, Workspace, open_workspace
-
-ProgressOption = bool | Progress | None
+from chaid_sql.api.origin import Origin
+from chaid_sql.backends.workspace import Progress, Workspace, open_workspace
 
 
 @contextmanager
-def watched(access: Access, progress: ProgressOption, *, writes: bool = False) -> Iterator[Workspace]:
-    """Open a workspace that reports its steps: to a function, or on stderr (None: only if that is a terminal)."""
-    with _reporter(progress) as report, open_workspace(access, report, writes=writes) as workspace:
+def watched(conn: object, origin: Origin, *, writes: bool = False) -> Iterator[Workspace]:
+    """Open a workspace that reports its steps as the ``progress`` option asks."""
+    with (
+        _reporter(origin.options.progress) as report,
+        open_workspace(origin.access(conn), report, writes=writes) as workspace,
+    ):
         yield workspace
 
 
 @contextmanager
-def _reporter(progress: ProgressOption) -> Iterator[Progress | None]:
+def _reporter(progress: bool | Progress | None) -> Iterator[Progress | None]:
     if callable(progress):
         yield progress
     elif progress is False or not (sys.stderr and sys.stderr.isatty()):

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from chaid_sql.analysis import pruning
 from chaid_sql.analysis.classes import cost_matrix
 from chaid_sql.api.evaluation import Evaluation
 from chaid_sql.api.frames import focused
+from chaid_sql.api.keywords import EditKeywords, ReadKeywords, refuse_others, spelled_out
 from chaid_sql.api.origin import Origin
-from chaid_sql.api.progress import ProgressOption, watched
+from chaid_sql.api.progress import watched
 from chaid_sql.api.views import TreeViews
 from chaid_sql.export import saved
 from chaid_sql.growing import edit
@@ -25,8 +26,6 @@ from chaid_sql.scoring.evaluate import count_by_node
 from chaid_sql.scoring.score import score
 from chaid_sql.sources.opening import open_source
 
-Reader = Mapping[str, Any] | None
-
 
 class Tree(TreeViews):
     """A grown tree. It never changes: each edit returns a new one, with its nodes numbered afresh.
@@ -38,7 +37,7 @@ class Tree(TreeViews):
         self.model = model
         self.queries = tuple(queries)
         self._origin = origin or Origin()
-        self.dialect = self._origin.dialect or "duckdb"
+        self.dialect = self._origin.options.dialect or "duckdb"
 
     @staticmethod
     def from_json(text: str) -> "Tree":
@@ -55,17 +54,9 @@ class Tree(TreeViews):
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree.from_json, (self.to_json(),)
 
+    @spelled_out(ReadKeywords)
     def score(
-        self,
-        conn: object,
-        source: object,
-        into: PathLike,
-        *,
-        replace: bool = False,
-        where: str | None = None,
-        dialect: str | None = None,
-        reader: Reader = None,
-        progress: ProgressOption = None,
+        self, conn: object, source: object, into: PathLike, *, replace: bool = False, **options: Unpack[ReadKeywords]
     ) -> int:
         """Write the source's rows, scored as by ``to_sql``, to the table ``into``, and return how many there are.
 
@@ -73,41 +64,31 @@ class Tree(TreeViews):
         """
         if not isinstance(into, str | os.PathLike):
             raise InputError(f"into must be a table's name or a path, not {type(into).__name__}.")
-        with watched(self._origin.elsewhere(conn, source, dialect, reader), progress, writes=True) as workspace:
-            return score(workspace, self.model, os.fspath(into), where=where, replace=replace)
+        refuse_others(options, ReadKeywords, "score")
+        origin = self._origin.elsewhere(source, options)
+        with watched(conn, origin, writes=True) as workspace:
+            return score(workspace, self.model, os.fspath(into), where=origin.where, replace=replace)
 
-    def evaluate(
-        self,
-        conn: object,
-        source: object,
-        *,
-        where: str | None = None,
-        dialect: str | None = None,
-        reader: Reader = None,
-        progress: ProgressOption = None,
-    ) -> Evaluation:
+    @spelled_out(ReadKeywords)
+    def evaluate(self, conn: object, source: object, **options: Unpack[ReadKeywords]) -> Evaluation:
         """Measure the tree on another source, in the database."""
-        with watched(self._origin.elsewhere(conn, source, dialect, reader), progress) as workspace:
-            opened = open_source(workspace, where)
+        refuse_others(options, ReadKeywords, "evaluate")
+        origin = self._origin.elsewhere(source, options)
+        with watched(conn, origin) as workspace:
+            opened = open_source(workspace, origin.where)
             counted = count_by_node(workspace, self.model, opened.rows, opened.columns)
         return Evaluation(self.model, counted, workspace.engine.queries)
 
-    def refresh(
-        self,
-        conn: object,
-        source: object,
-        *,
-        where: str | None = None,
-        dialect: str | None = None,
-        reader: Reader = None,
-        progress: ProgressOption = None,
-    ) -> "Tree":
+    @spelled_out(ReadKeywords)
+    def refresh(self, conn: object, source: object, **options: Unpack[ReadKeywords]) -> "Tree":
         """Keep the splits and the names, and take every figure from a new source."""
-        access = self._origin.elsewhere(conn, source, dialect, reader)
-        with watched(access, progress) as workspace:
-            model = edit.refresh(workspace, self.model, where)
-        return Tree(model, workspace.engine.queries, Origin.of(access, where, workspace.dialect.name))
+        refuse_others(options, ReadKeywords, "refresh")
+        origin = self._origin.elsewhere(source, options)
+        with watched(conn, origin) as workspace:
+            model = edit.refresh(workspace, self.model, origin.where)
+        return Tree(model, workspace.engine.queries, origin.remembered(workspace.dialect.name))
 
+    @spelled_out(EditKeywords)
     def split(
         self,
         conn: object,
@@ -116,22 +97,26 @@ class Tree(TreeViews):
         *,
         groups: Sequence[Sequence[Any]] | None = None,
         breaks: Sequence[Any] | None = None,
-        **options: Any,
+        source: object = None,
+        **options: Unpack[EditKeywords],
     ) -> "Tree":
         """Split a node on a predictor, in place of any split that it has.
 
         The categories merge as usual unless you give ``groups`` (None stands for missing; whatever is not listed makes
         one more branch) or ``breaks``. The other keywords are those of ``grow_from``.
         """
-        return self._regrown(conn, node, 1, Choice(predictor, groups, breaks), **options)
+        return self._regrown(conn, node, 1, Choice(predictor, groups, breaks), source, options)
 
-    def grow_from(self, conn: object, node: int, levels: int = 1, **options: Any) -> "Tree":
+    @spelled_out(EditKeywords)
+    def grow_from(
+        self, conn: object, node: int, levels: int = 1, *, source: object = None, **options: Unpack[EditKeywords]
+    ) -> "Tree":
         """Grow up to ``levels`` new levels under a node, in place of any that it has.
 
-        A loaded tree needs ``source=``, and ``where=`` if it was grown with one. ``dialect``, ``reader``, ``progress``
-        and the options of ``grow`` for tests and sizes may be given too.
+        A loaded tree needs ``source=``, and ``where=`` if it was grown with one. An option for tests or sizes holds for
+        this edit alone; the others are those that the tree was grown with.
         """
-        return self._regrown(conn, node, levels, None, **options)
+        return self._regrown(conn, node, levels, None, source, options)
 
     def prune(
         self,
@@ -179,27 +164,14 @@ class Tree(TreeViews):
         return Tree(focused(self.model, focus), self.queries, self._origin)
 
     def _regrown(
-        self,
-        conn: object,
-        node: int,
-        levels: int,
-        choice: Choice | None,
-        *,
-        source: object = None,
-        where: str | None = None,
-        dialect: str | None = None,
-        reader: Reader = None,
-        progress: ProgressOption = None,
-        **options: Any,
+        self, conn: object, node: int, levels: int, choice: Choice | None, source: object, options: Mapping[str, Any]
     ) -> "Tree":
         chosen = self.model.node(node)
         number_within("levels", levels, 1, MAX_DEPTH - chosen.depth, whole=True)
-        if fixed := options.keys() - edit.ADJUSTABLE:
-            raise InputError(f"An edit cannot take {min(fixed)}. It takes {', '.join(edit.ADJUSTABLE)}.")
-        access = self._origin.access(conn, source, dialect, reader)
+        refuse_others(options, EditKeywords, "An edit")
+        origin = self._origin.again(source, options)
         # The filter in the settings may have come from a file, so it is never run.
-        where = self._origin.where if where is None else where
-        settings = replace(self.model.settings.updated(options), where=where, max_depth=levels)
-        with watched(access, progress) as workspace:
+        settings = replace(self.model.settings.updated(options), where=origin.where, max_depth=levels)
+        with watched(conn, origin) as workspace:
             model = edit.regrow(workspace, self.model, chosen, settings, choice)
-        return Tree(model, workspace.engine.queries, Origin.of(access, where, workspace.dialect.name))
+        return Tree(model, workspace.engine.queries, origin.remembered(workspace.dialect.name))

@@ -140,23 +140,23 @@ class TreeViews:
 
         return _written(pmml(self.model), path)
 
-    def to_svg(self, path: PathLike | None = None) -> str:
-        """Return a picture of the tree, and write it to ``path`` if one is given."""
+    def to_svg(self, path: PathLike | None = None, *, direction: str = "right") -> str:
+        """Return a picture of the tree that grows ``"right"`` or ``"down"``, and write it to ``path`` if given."""
         from chaid_sql.report.picture import svg
 
-        return _written(svg(self.model), path)
+        return _written(svg(self.model, direction), path)
 
-    def to_dot(self, path: PathLike | None = None) -> str:
+    def to_dot(self, path: PathLike | None = None, *, direction: str = "right") -> str:
         """Return the tree in Graphviz's language, and write it to ``path`` if one is given."""
         from chaid_sql.report.diagrams import dot
 
-        return _written(dot(self.model), path)
+        return _written(dot(self.model, direction), path)
 
-    def to_mermaid(self, path: PathLike | None = None) -> str:
+    def to_mermaid(self, path: PathLike | None = None, *, direction: str = "right") -> str:
         """Return the tree as a Mermaid flowchart, and write it to ``path`` if one is given."""
         from chaid_sql.report.diagrams import mermaid
 
-        return _written(mermaid(self.model), path)
+        return _written(mermaid(self.model, direction), path)
 
     def to_html(
         self,
@@ -164,13 +164,17 @@ class TreeViews:
         *,
         title: str | None = None,
         test: "Evaluation | None" = None,
+        focus: object = None,
         dialect: str | None = None,
     ) -> str:
-        """Return a report that works offline. It sets ``test``, or else any holdout, beside the training figures."""
+        """Return a report that works offline, and write it to ``path`` if one is given.
+
+        It sets ``test``, or else any holdout, beside the training figures. It opens on the class ``focus``.
+        """
         from chaid_sql.report.page import html
 
-        totals = self._totals_of(test) if test else holdout_totals(self.model)
-        return _written(html(self.model, title=title, test=totals, dialect=dialect or self.dialect), path)
+        model = focused(self.model, focus)
+        return _written(html(model, title=title, test=self._test_totals(test), dialect=dialect or self.dialect), path)
 
     def to_frame(self) -> "DataFrame":
         """Return the saved tree as a small table, which one dbt Python model can hand to the next."""
@@ -206,6 +210,9 @@ class TreeViews:
         if totals is None:
             raise InputError("This tree has no holdout. Grow it with holdout=, or evaluate it on another source.")
         return totals
+
+    def _test_totals(self, test: "Evaluation | None") -> ByNode | None:
+        return self._totals_of(test) if test else holdout_totals(self.model)
 
     def _totals_of(self, evaluation: "Evaluation") -> ByNode:
         if [node.split for node in evaluation.model.nodes] != [node.split for node in self.model.nodes]:

@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from chaid_sql.cli import apply, dbt, grow, show
+from chaid_sql.cli import apply, dbt, grow, report, show
+from chaid_sql.cli.command import Command
 from chaid_sql.cli.exits import BAD_INPUT, DATABASE_FAILURE, OUTPUT_LOST
-from chaid_sql.model.errors import ChaidError, DatabaseError
+from chaid_sql.model.errors import ChaidError, DatabaseError, WriteError
 
 app = typer.Typer(
     help="Grow CHAID segmentation trees where the data lives, and ship them as SQL.",
-    epilog="Exit codes: 0 done, 2 bad input, 3 database failure, 4 a check of evaluate failed, 130 interrupted.",
+    epilog="Exit codes: 0 done, 1 failed write, 2 bad input, 3 database failure, 4 failed check, 130 interrupted.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -23,8 +24,8 @@ app = typer.Typer(
     # Rich tracebacks print local variables, which may hold credentials.
     pretty_exceptions_enable=False,
 )
-for command in (grow.grow, show.show, show.report, show.sql, apply.score, apply.evaluate, dbt.dbt):
-    app.command(no_args_is_help=True)(command)
+for command in (grow.grow, show.show, report.report, show.sql, apply.score, apply.evaluate, dbt.dbt):
+    app.command(cls=Command, no_args_is_help=True)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,6 +51,8 @@ def run(arguments: Sequence[str]) -> int:
         return int(end.code or 0)
     except ChaidError as error:
         print(f"error: {error}", file=sys.stderr)
+        if isinstance(error, WriteError):
+            return OUTPUT_LOST
         return DATABASE_FAILURE if isinstance(error, DatabaseError) else BAD_INPUT
     return 0
 

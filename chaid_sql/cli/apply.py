@@ -1,6 +1,6 @@
 """The commands that apply a saved tree to data: ``score`` and ``evaluate``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,30 +8,28 @@ import chaid_sql
 from chaid_sql.cli import options as shared
 from chaid_sql.cli.data import opened
 from chaid_sql.cli.exits import CHECK_FAILED
+from chaid_sql.cli.flags import CONNECTION, READING, with_flags
 from chaid_sql.cli.options import option
 from chaid_sql.cli.output import Format, FormatOption, print_json, print_table
 from chaid_sql.model.errors import InputError
 
 
+@with_flags(*READING, "db")
 def score(
     tree: shared.TreeFile,
     source: shared.Source,
     into: Annotated[str, option("The table to create, or a .parquet or .csv file.", "TABLE")],
-    db: shared.Database = None,
     replace: Annotated[bool, option("Replace the table or file if it exists.")] = False,
-    where: shared.Where = None,
-    reader: shared.Reader = None,
-    dialect: shared.Dialect = None,
-    progress: shared.ShowProgress = None,
     format: FormatOption = Format.TEXT,
     config: shared.Config = None,
+    **flags: Any,
 ) -> None:
     """Write a source's rows with their segments and predictions."""
     from chaid_sql.sources.paths import file_format
 
     loaded = chaid_sql.load(tree)
-    with opened(source, locals(), writes=not file_format(into)) as data:
-        rows = loaded.score(data.conn, source, into, replace=replace, where=where, progress=progress, **data.keywords)
+    with opened(source, flags, writes=not file_format(into)) as data:
+        rows = loaded.score(data.conn, source, into, replace=replace, **data.keywords)
     if format is Format.TEXT:
         print(f"Wrote {rows:,} rows to {into}")
     elif format is Format.JSON:
@@ -42,25 +40,19 @@ def score(
         print_table(frame_of([{"into": into, "rows": rows}]), format)
 
 
+@with_flags(*READING, *CONNECTION)
 def evaluate(
     tree: shared.TreeFile,
     source: shared.Source,
-    db: shared.Database = None,
     max_risk: Annotated[float | None, option("Fail if the risk is above this.", "X")] = None,
     max_drift: Annotated[float | None, option("Fail if the stability index is above this, such as 0.25.", "X")] = None,
     max_unseen: Annotated[
         float | None,
         option("Fail if a predictor has values new to the tree in more than this share of cases.", "SHARE"),
     ] = None,
-    where: shared.Where = None,
-    project_dir: shared.ProjectDir = None,
-    profiles_dir: shared.ProfilesDir = None,
-    dbt_target: shared.DbtTarget = None,
-    reader: shared.Reader = None,
-    dialect: shared.Dialect = None,
-    progress: shared.ShowProgress = None,
     format: FormatOption = Format.TEXT,
     config: shared.Config = None,
+    **flags: Any,
 ) -> None:
     """Measure a saved tree on other data. Exits with 4 if a limit is passed."""
     for flag, most in (("--max-risk", max_risk), ("--max-drift", max_drift), ("--max-unseen", max_unseen)):
@@ -70,8 +62,8 @@ def evaluate(
     if max_unseen is not None and max_unseen > 1:
         raise InputError(f"--max-unseen is a share from 0 to 1, not {max_unseen:g}.")
     loaded = chaid_sql.load(tree)
-    with opened(source, locals()) as data:
-        result = loaded.evaluate(data.conn, data.source, where=where, progress=progress, **data.keywords)
+    with opened(source, flags) as data:
+        result = loaded.evaluate(data.conn, data.source, **data.keywords)
     unseen = max((each.new_values + each.new_missing for each in result.counted.unseen), default=0) / result.n
     checks = [
         ("risk", result.risk, max_risk),

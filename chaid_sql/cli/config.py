@@ -27,9 +27,17 @@ def apply_config(context: typer.Context, path: Path | None) -> None:
     known = {key for command in commands.values() for key in _by_key(command)}
     shared = _checked(document, known, path, also=commands)
     own, section = _by_key(context.command), sections.get(context.info_name or "", {})
-    # The shared `source` is data to read, which the --source of `dbt` is not.
-    given = {key: value for key, value in shared.items() if key in own and own[key].name == key} | section
+    given = {key: value for key, value in shared.items() if key in own and _applies(key, value, own[key])} | section
     context.default_map = {own[key].name: _as_flag(value, own[key].multiple) for key, value in given.items()}
+
+
+def _applies(key: str, value: Any, parameter: Any) -> bool:
+    """Whether a top-level key means this command's parameter. Two keys have two meanings."""
+    if key == "sample":
+        # To grow it is a size, and to show the name of the cases.
+        return (value in ("training", "holdout")) == (parameter.default == "training")
+    # The shared `source` is data to read, which the --source of `dbt` is not.
+    return bool(parameter.name == key)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Open the data that a command's options name: files, a database, or a dbt model."""
+"""Open the data that a command's flags name: files, a database, or a dbt model."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,35 +7,47 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from chaid_sql.cli.options import DB_VARIABLE, pairs
+from chaid_sql.cli.flags import DBT_CONNECTION, keywords_of
+from chaid_sql.cli.options import DB_VARIABLE
 from chaid_sql.model.errors import InputError
-
-# The options that ``opened`` reads.
-DATA_OPTIONS = ("db", "project_dir", "profiles_dir", "dbt_target", "dialect", "reader")
 
 
 @dataclass(frozen=True)
 class Data:
-    """``keywords`` are those that every call on a source takes. ``hints`` come from a dbt model's columns."""
+    """An open connection and a source on it, with the library's ``keywords`` that the flags gave.
+
+    ``hints`` come from a dbt model's columns.
+    """
 
     conn: object
     source: str
     keywords: dict[str, Any]
     hints: Mapping[str, Any] = field(default_factory=dict)
 
+    def growing_keywords(self) -> dict[str, Any]:
+        """Return the keywords for ``grow``, with what the hints add."""
+        keywords = self.keywords
+        if self.hints:
+            from chaid_sql.dbt.writing import with_hints
+
+            keywords = with_hints(keywords, self.hints)
+        if not keywords.get("target"):
+            raise InputError("Name the column to explain with --target.")
+        return keywords
+
 
 @contextmanager
-def opened(source: str, options: Mapping[str, Any], *, writes: bool = False) -> Iterator[Data]:
-    db, project_dir, profiles_dir, dbt_target, dialect, reader = map(options.get, DATA_OPTIONS)
-    keywords = {"dialect": dialect, "reader": pairs("reader", reader)}
-    if project_dir or profiles_dir or dbt_target:
+def opened(source: str, flags: Mapping[str, Any], *, writes: bool = False) -> Iterator[Data]:
+    keywords, db = keywords_of(flags), flags.get("db")
+    if any(flags.get(name) for name in DBT_CONNECTION):
         from chaid_sql.dbt.models import open_model
         from chaid_sql.dbt.project import DbtProject
 
         if db and db != os.environ.get(DB_VARIABLE):
             raise InputError("A dbt model's connection comes from its profile. Leave --db out.")
-        with open_model(DbtProject(project_dir or Path(), profiles_dir, dbt_target), source) as model:
-            yield Data(model.conn, model.select, keywords | {"dialect": dialect or model.dialect}, model.hints)
+        project = DbtProject(flags["project_dir"] or Path(), flags["profiles_dir"], flags["dbt_target"])
+        with open_model(project, source) as model:
+            yield Data(model.conn, model.select, {"dialect": model.dialect} | keywords, model.hints)
     elif db:
         from chaid_sql.backends.urls import open_url
 

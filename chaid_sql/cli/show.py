@@ -1,17 +1,17 @@
-"""The commands that present a saved tree: ``show``, ``report`` and ``sql``."""
+"""The commands that present a saved tree: ``show`` and ``sql``."""
 
 from enum import StrEnum
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import chaid_sql
 from chaid_sql.cli import options as shared
-from chaid_sql.cli.data import opened
-from chaid_sql.cli.options import option, pairs
+from chaid_sql.cli.flags import keywords_of, with_flags
+from chaid_sql.cli.options import option
 from chaid_sql.cli.output import Format, FormatOption, print_table
-from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.cli.parsing import number, pairs
+from chaid_sql.model.errors import InputError
 
 
 class Table(StrEnum):
@@ -27,6 +27,7 @@ class Table(StrEnum):
     PREDICTORS = "predictors"
 
 
+@with_flags("focus")
 def show(
     tree: shared.TreeFile,
     table: Annotated[Table, typer.Argument(help=f"What to show: {', '.join(Table)}.", metavar="TABLE")] = Table.TREE,
@@ -37,14 +38,13 @@ def show(
     profits: Annotated[list[str] | None, option("For gains: the profit from a case of a class.", "CLASS=X")] = None,
     step: Annotated[float, option("For percentiles: the percent in each row. Default: 10.", "N")] = 10,
     sample: Annotated[str, option("For gains and confusion: training (the default) or holdout.", "NAME")] = "training",
-    focus: shared.Focus = None,
     dialect: shared.Dialect = None,
     format: FormatOption = Format.TEXT,
     config: shared.Config = None,
+    **flags: Any,
 ) -> None:
     """Print a saved tree, or one of its tables."""
-    loaded = chaid_sql.load(tree)
-    loaded = loaded if focus is None else loaded.with_focus(focus)
+    loaded = chaid_sql.load(tree).with_focus(keywords_of(flags).get("focus"))
     match table:
         case Table.TREE if format is Format.TEXT:
             print(loaded)
@@ -56,7 +56,9 @@ def show(
             frame = frame.drop(columns="where") if format is Format.TEXT else frame
         case Table.GAINS | Table.PERCENTILES:
             by = "node" if table is Table.GAINS else "percentile"
-            frame = loaded.gains(by, profits=pairs("profits", profits), step=step, sample=sample)
+            frame = loaded.gains(
+                by, profits=pairs("--profits", profits, number) if profits else None, step=step, sample=sample
+            )
         case Table.CONFUSION:
             frame = loaded.confusion(sample).add_prefix("predicted_").reset_index()
         case Table.CANDIDATES:
@@ -64,43 +66,6 @@ def show(
         case _:
             frame = getattr(loaded, table)()
     print_table(frame, format)
-
-
-def report(
-    tree: shared.TreeFile,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .html, .svg, .dot, .mmd or .pmml file. Default: TREE.html."
-        ),
-    ] = None,
-    title: Annotated[str | None, option("The report's heading.", "TEXT")] = None,
-    test: Annotated[str | None, option("Set this source's figures beside training's.", "SOURCE")] = None,
-    db: shared.Database = None,
-    project_dir: shared.ProjectDir = None,
-    profiles_dir: shared.ProfilesDir = None,
-    dbt_target: shared.DbtTarget = None,
-    reader: shared.Reader = None,
-    dialect: shared.Dialect = None,
-    config: shared.Config = None,
-) -> None:
-    """Write a saved tree as a report that works offline, a picture or PMML."""
-    loaded, output = chaid_sql.load(tree), output or tree.with_suffix(".html")
-    writers = {".svg": loaded.to_svg, ".dot": loaded.to_dot, ".mmd": loaded.to_mermaid, ".pmml": loaded.to_pmml}
-    if (suffix := output.suffix.lower()) in writers:
-        if test:
-            raise InputError(f"Only an HTML report has room for --test, not {output}.")
-        writers[suffix](output)
-    elif suffix in (".html", ".htm"):
-        evaluation = None
-        if test:
-            with opened(test, locals()) as data:
-                evaluation = loaded.evaluate(data.conn, data.source, **data.keywords)
-                dialect = data.keywords["dialect"]
-        loaded.to_html(output, title=title, test=evaluation, dialect=dialect)
-    else:
-        raise unknown_name("kind of report", suffix, [".html", *writers])
-    print(f"Wrote {output}")
 
 
 def sql(

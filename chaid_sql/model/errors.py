@@ -13,6 +13,10 @@ class InputError(ChaidError, ValueError):
     """The options, the data or a file cannot be used as given."""
 
 
+class WriteError(InputError):
+    """A file could not be written though its name is good, as when the disk is full. Trying again may help."""
+
+
 class DatabaseError(ChaidError):
     """The database failed a statement. ``reason`` is its explanation, and ``sql`` the statement."""
 

@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves what was there before."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -7,9 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from chaid_sql.model.errors import InputError
+from chaid_sql.model.errors import InputError, WriteError
 
 PathLike = str | os.PathLike[str]
+
+_DEVICE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE)
 
 
 @contextmanager
@@ -28,7 +31,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
+        failure = WriteError if error.errno in _DEVICE_FAILURES else InputError
+        raise failure(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -40,6 +40,14 @@ class Option:
     unset: str = ""
     names_columns: bool = False
 
+    def default_text(self, true: str = "True") -> str:
+        """Say what happens if the option is not given; nothing, if it is then simply off."""
+        if self.unset or self.default in (None, ()):
+            return self.unset
+        if self.default is True:
+            return true
+        return f"{self.default:g}" if isinstance(self.default, float) else str(self.default)
+
 
 def option(
     topic: Topic, check: Check, help: str, *, default: Any = None, unset: str = "", names_columns: bool = False

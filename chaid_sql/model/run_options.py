@@ -44,9 +44,15 @@ class RunOptions:
     progress: bool | Callable[[str], None] | None = option(
         Topic.RUNNING,
         checks.switch_or_function,
-        "Show each step on stderr. In Python this may be a function, which gets each step's name.",
+        "Show each step on stderr. In Python, a function may take each step's name instead.",
         unset="on a terminal",
     )
+
+    @property
+    def reader_options(self) -> dict[str, Any]:
+        """The options for the file's reader, the sheet among them."""
+        reader = self.reader or {}
+        return reader if self.sheet is None else reader | {"sheet": self.sheet}
 
 
 def grow_options() -> dict[str, Option]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from chaid_sql.model import checks, limits
 from chaid_sql.model.checks import ByColumn, Number, OneOf
+from chaid_sql.model.checks import choice as choice
 from chaid_sql.model.checks import number_within as number_within
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.options import Topic, checked, option, options_of
