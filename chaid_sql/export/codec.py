@@ -1,21 +1,27 @@
-"""Frozen dataclasses to and from JSON values, with every field checked against its annotation."""
+"""The model's frozen dataclasses, to and from plain JSON values."""
 
 import dataclasses
 import math
-from enum import Enum
 from functools import cache
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeVar
 
-_INFINITIES = {"inf": math.inf, "-inf": -math.inf}
+from chaid_sql.model.values import Value
+from chaid_sql.model.variables import Kind
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+Record = TypeVar("Record")
 
 
 def to_json(value: Any) -> Any:
-    """Return plain JSON values. Labels that JSON has no type for, and infinities, become text."""
+    """Return plain JSON values. Labels that JSON has no type for, and infinities, become text, and NaN null."""
     if value is None or isinstance(value, bool | int | str):
         return value
     if isinstance(value, float):
-        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+        if math.isnan(value):
+            return None
+        return value if math.isfinite(value) else str(value)
     if isinstance(value, tuple | list):
         return [to_json(each) for each in value]
     if isinstance(value, dict):
@@ -25,54 +31,38 @@ def to_json(value: Any) -> Any:
     return str(value)
 
 
-def from_json(hint: Any, value: Any) -> Any:
-    """Build a value of the annotated type. Raises ValueError, naming the field, if it does not fit."""
-    origin, options = get_origin(hint), get_args(hint)
-    if origin is Literal and value in options:
-        return value
-    if origin in (UnionType, Union):
-        return _first_fit(options, value)
-    if origin is tuple and isinstance(value, list) and options[-1] is not ...:
-        return tuple(from_json(option, each) for option, each in zip(options, value, strict=True))
-    if origin is tuple and isinstance(value, list):
-        return tuple(from_json(options[0], each) for each in value)
-    if origin is dict and isinstance(value, dict):
-        return {key: from_json(options[1], each) for key, each in value.items()}
-    if type(value) is hint or hint is Any:
-        return value
-    if hint is float and (type(value) is int or (isinstance(value, str) and value in _INFINITIES)):
-        return float(value)
-    if isinstance(hint, type) and issubclass(hint, Enum):
-        return hint(value)
-    if dataclasses.is_dataclass(hint) and isinstance(value, dict):
-        return _instance(hint, value)
-    raise ValueError(f"unexpected {type(value).__name__}")
+def from_json(record: type[Record], value: Any) -> Record:
+    """Build a dataclass, whose fields may be left out where they have defaults. A ValueError names what is wrong."""
+    import cattrs
 
-
-def _first_fit(options: tuple[Any, ...], value: Any) -> Any:
-    if type(value) in options:
-        return value
-    errors = []
-    for option in options:
-        try:
-            return from_json(option, value)
-        except (ValueError, TypeError) as error:
-            errors.append(error)
-    raise errors[0]
-
-
-def _instance(cls: Any, value: dict[str, Any]) -> Any:
-    hints, fields = _hints(cls), {}
-    if unknown := value.keys() - hints.keys():
-        raise ValueError(f"field {min(unknown)!r} is unknown")
-    for name in value:
-        try:
-            fields[name] = from_json(hints[name], value[name])
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
-    return cls(**fields)
+    try:
+        return _converter().structure(value, record)
+    except cattrs.BaseValidationError as error:
+        raise ValueError(cattrs.transform_error(error, path="tree")[0]) from None
 
 
 @cache
-def _hints(cls: type) -> dict[str, Any]:
-    return get_type_hints(cls)
+def _converter() -> "Converter":
+    from cattrs import Converter
+    from cattrs.strategies import configure_union_passthrough
+
+    converter = Converter(forbid_extra_keys=True)
+    # By itself cattrs would convert, and so take 2.5 for an int or "no" for a bool.
+    converter.register_structure_hook_func(lambda hint: hint in (bool, int, str), _exactly)
+    converter.register_structure_hook_func(lambda hint: hint is float, _float)
+    configure_union_passthrough(bool | int | float | str | None, converter)
+    converter.register_structure_hook(
+        Kind | tuple[Value, ...],
+        lambda value, _: Kind(value) if isinstance(value, str) else converter.structure(value, tuple[Value, ...]),
+    )
+    return converter
+
+
+def _exactly(value: Any, hint: type) -> Any:
+    if type(value) is not hint:
+        raise TypeError
+    return value
+
+
+def _float(value: Any, hint: type) -> float:
+    return float(value if value in ("inf", "-inf") or type(value) is int else _exactly(value, hint))

@@ -12,8 +12,10 @@ import duckdb
 import pytest
 
 from chaid_sql import InputError, Tree, grow, load
+from chaid_sql.export.migrations import VERSION
+from chaid_sql.targets.registry import target_of
 from tests.growing.random_cases import SEEDS
-from tests.support import awkward, from_counts
+from tests.support import assert_same_tree, awkward, from_counts
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -32,6 +34,24 @@ SELECT *, if(i % 101 = 0, NULL, spend + i * 37 % 97 > 105) AS churned FROM (
     FROM range(5000) t(i)
 )"""
 
+# Weights, fractional frequencies, a column that is mostly zero, and labels that two rows hold.
+WEIGHTED_ROWS = f"""
+SELECT region, plan, age, churned, spend, 0.2 + i * i % 23 / 4 AS weight, 0.3 + i % 7 / 3 AS frequency,
+    if(i % 11 = 0, spend + i % 40, 0) AS overdue, if(i < 40, 'rare' || i // 2, ['web', 'shop'][i % 2 + 1]) AS channel
+FROM ({VERSION_1_ROWS})"""
+
+
+def assert_holds(whole, part):
+    """Check that a document has all that another has. It may have more fields."""
+    if isinstance(part, dict):
+        for key, value in part.items():
+            assert_holds(whole[key], value)
+    elif isinstance(part, list):
+        for mine, theirs in zip(whole, part, strict=True):
+            assert_holds(mine, theirs)
+    else:
+        assert whole == part
+
 
 @pytest.fixture(scope="module")
 def tree():
@@ -41,14 +61,40 @@ def tree():
 @pytest.mark.parametrize(("path", "where"), [(CLASSES, "churned IS NOT NULL"), (MEANS, "true")])
 def test_a_version_1_file_opens_whole(conn, path, where):
     tree = load(path)
-    assert json.loads(tree.to_json()) == json.loads(path.read_bytes())
+    assert_holds(json.loads(tree.to_json()), json.loads(path.read_bytes()) | {"version": VERSION})
     size, response = ("count(*)", "churned::INT") if path == CLASSES else ("sum(w)", "spend")
     scored = conn.sql(
         f"SELECT chaid_node, {size}, sum(w * {response}) / sum(w) FROM ({tree.to_sql(VERSION_1_ROWS)}) "
         f"WHERE NOT held AND {where} GROUP BY 1 ORDER BY 1"
     ).fetchall()
-    assert scored == [(leaf.id, leaf.n, pytest.approx(tree.model.response(leaf.totals))) for leaf in tree.model.leaves]
+    response_of = target_of(tree.model).response
+    assert scored == [(leaf.id, leaf.n, pytest.approx(response_of(leaf.totals))) for leaf in tree.model.leaves]
     assert tree.risk()["sample"].tolist() == ["training", "holdout", "cross-validation"]
+
+
+@pytest.mark.parametrize("target", ["churned", "spend"])
+def test_an_edit_of_a_version_1_file_gives_the_tree_that_its_release_gave(conn, target):
+    stump, expected = load(VERSION_1 / f"weighted_{target}.json"), load(VERSION_1 / f"weighted_{target}_edited.json")
+    edited = stump.grow_from(conn, 1, 2, source=WEIGHTED_ROWS)
+    assert len(edited.model.nodes) > len(stump.model.nodes) + 2
+    assert_same_tree(edited, expected)
+    assert edited.risk()["risk"][0] == pytest.approx(expected.risk()["risk"][0])
+    assert edited.model.predictors == stump.model.predictors
+    assert Tree.from_json(edited.to_json()).model.settings == stump.model.settings
+    assert_same_tree(stump.refresh(conn, WEIGHTED_ROWS).prune(0), stump.prune(0))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"has_missing"', '"has_mising"', r"extra fields found \(has_mising\) @ tree.target"),
+        ('"depth": 1,', '"depth": 1.5,', r"expected int @ tree.nodes\[1\].depth"),
+        ('"pooled": true', '"pooled": "no"', r"expected bool @ tree.predictors\[0\].pooled"),
+    ],
+)
+def test_a_wrong_field_is_named(old, new, message):
+    with pytest.raises(InputError, match=message):
+        Tree.from_json(CLASSES.read_text(encoding="utf-8").replace(old, new))
 
 
 def test_a_version_1_file_keeps_its_names_costs_and_notes(tree):
@@ -142,9 +188,9 @@ def test_a_file_that_an_editor_saved_again_opens(tree, tmp_path, encoding):
         (b"[" * 100_000, "not JSON"),
         (b"[1, 2]", "not a saved chaid_sql tree"),
         (b'{"format": "other", "version": 1}', "not a saved chaid_sql tree"),
-        (b'{"format": "chaid_sql tree", "version": 2, "forest": []}', "version 2, from a newer chaid_sql. Upgrade"),
+        (b'{"format": "chaid_sql tree", "version": 99, "forest": []}', "version 99, from a newer chaid_sql. Upgrade"),
         (b'{"format": "chaid_sql tree", "version": "1"}', "no valid format version"),
-        (b'{"format": "chaid_sql tree", "version": 1}', "damaged: field"),
+        (b'{"format": "chaid_sql tree", "version": 1}', "damaged: required field missing"),
     ],
     ids=lambda each: each if isinstance(each, str) else "file",
 )
