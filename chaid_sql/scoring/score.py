@@ -9,14 +9,14 @@ from chaid_sql.backends.workspace import Workspace
 from chaid_sql.backends.writing import write_table
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import replacing
-from chaid_sql.model.outputs import NODE, outputs
 from chaid_sql.model.roles import bind
 from chaid_sql.model.tree import TreeModel
+from chaid_sql.scoring.scorer import Scorer
 from chaid_sql.sources.opening import OpenSource, open_source
 from chaid_sql.sources.paths import file_format
 from chaid_sql.sql import relations, scoring
 from chaid_sql.sql.expressions import SOURCE
-from chaid_sql.sql.scoring import Scorer
+from chaid_sql.targets.outputs import NODE, outputs
 
 
 def scorer_for(workspace: Workspace, tree: TreeModel, opened: OpenSource) -> Scorer:
