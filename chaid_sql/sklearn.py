@@ -1,5 +1,6 @@
 """scikit-learn estimators over ``chaid_sql.grow``. They take text columns and missing values as they are."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 from chaid_sql.api import Tree, grow
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.frames import to_arrow
-from chaid_sql.model.outputs import NODE
 from chaid_sql.model.settings import Settings
+from chaid_sql.targets.outputs import NODE, prediction, probabilities
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -29,50 +30,38 @@ except ModuleNotFoundError as error:
 __all__ = ["ChaidClassifier", "ChaidRegressor"]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _ChaidEstimator(BaseEstimator):  # type: ignore[misc]
-    # scikit-learn reads an estimator's parameters from this signature.
-    def __init__(
-        self,
-        *,
-        method: str = Settings.method.value,
-        statistic: str = Settings.statistic.value,
-        alpha_merge: float = Settings.alpha_merge,
-        alpha_split: float = Settings.alpha_split,
-        alpha_resplit: float | None = None,
-        bonferroni: bool = Settings.bonferroni,
-        max_depth: int = Settings.max_depth,
-        min_parent: float | None = None,
-        min_child: float | None = None,
-        max_children: int | None = None,
-        min_effect: float = Settings.min_effect,
-        bins: Any = Settings.bins,
-        max_categories: int = Settings.max_categories,
-        kinds: dict[str, Any] | None = None,
-        first: str | None = None,
-        complexity: float = Settings.complexity,
-        confidence: float = Settings.confidence,
-        costs: object = None,
-        weighting: str = "auto",
-    ) -> None:
-        self.method = method
-        self.statistic = statistic
-        self.alpha_merge = alpha_merge
-        self.alpha_split = alpha_split
-        self.alpha_resplit = alpha_resplit
-        self.bonferroni = bonferroni
-        self.max_depth = max_depth
-        self.min_parent = min_parent
-        self.min_child = min_child
-        self.max_children = max_children
-        self.min_effect = min_effect
-        self.bins = bins
-        self.max_categories = max_categories
-        self.kinds = kinds
-        self.first = first
-        self.complexity = complexity
-        self.confidence = confidence
-        self.costs = costs
-        self.weighting = weighting
+    """The parameters and the steps that both estimators share. A test holds the parameters to ``grow``'s options."""
+
+    preset: str | None = None
+    method: str = Settings.method.value
+    statistic: str = Settings.statistic.value
+    alpha_merge: float = Settings.alpha_merge
+    alpha_split: float = Settings.alpha_split
+    alpha_resplit: float | None = None
+    bonferroni: bool | str = Settings.bonferroni
+    # These four are None by default, so that a preset can set them.
+    max_depth: int | None = None
+    min_parent: float | None = None
+    min_child: float | None = None
+    bins: Any = None
+    max_children: int | None = None
+    min_effect: float = Settings.min_effect
+    max_categories: int = Settings.max_categories
+    kinds: dict[str, Any] | None = None
+    missing: dict[str, Any] | None = None
+    labels: dict[str, str] | None = None
+    value_labels: dict[str, Any] | None = None
+    first: str | None = None
+    by: str | None = None
+    cluster: str | None = None
+    strata: str | None = None
+    complexity: float = Settings.complexity
+    confidence: float = Settings.confidence
+    focus: object = None
+    costs: object = None
+    weighting: str = "auto"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -137,6 +126,7 @@ class ChaidClassifier(ClassifierMixin, _ChaidEstimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree on the features ``X`` and the classes ``y``."""
         table, labels = self._table(X, reset=True), _checked_target(y, dtype=None)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -145,13 +135,13 @@ class ChaidClassifier(ClassifierMixin, _ChaidEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class of least expected cost, which without ``costs`` is the most probable."""
         leaves, model = self.apply(X), self.tree_.model
-        predicted = np.array([model.predicted_class(node) for node in model.nodes])
+        predicted = np.array([model.target.values.index(prediction(model, node)) for node in model.nodes])
         return np.asarray(self.classes_[self._class_match().argmax(axis=1)[predicted[leaves]]])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's share in each row's leaf, in the order of ``classes_``."""
         leaves, model = self.apply(X), self.tree_.model
-        by_node: NDArray[np.float64] = np.array([model.probabilities(node) for node in model.nodes])
+        by_node: NDArray[np.float64] = np.array([probabilities(model, node) for node in model.nodes])
         return (by_node @ self._class_match())[leaves]
 
     def _class_match(self) -> NDArray[np.bool_]:
@@ -162,16 +152,17 @@ class ChaidClassifier(ClassifierMixin, _ChaidEstimator):  # type: ignore[misc]
 
 
 class ChaidRegressor(RegressorMixin, _ChaidEstimator):  # type: ignore[misc]
-    """A CHAID tree for a continuous target. See ``ChaidClassifier``; ``costs`` and ``statistic`` are for classes."""
+    """A CHAID tree for a continuous target. See ``ChaidClassifier``; some parameters are only for classes."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree on the features ``X`` and the numbers ``y``."""
         table, values = self._table(X, reset=True), _checked_target(y, dtype=float)
         return self._grow(table, values, getattr(y, "name", None), "continuous", sample_weight)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Return the mean of each row's leaf."""
         leaves, model = self.apply(X), self.tree_.model
-        return np.array([model.predicted_mean(node) for node in model.nodes])[leaves]
+        return np.array([prediction(model, node) for node in model.nodes])[leaves]
 
 
 def _checked_target(y: Any, dtype: type | None) -> Any:

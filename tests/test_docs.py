@@ -1,6 +1,5 @@
 """Every example and every code block of the manual runs, and its links and options are real."""
 
-import dataclasses
 import inspect
 import os
 import re
@@ -14,7 +13,7 @@ import pytest
 
 import chaid_sql
 from chaid_sql.model import limits
-from chaid_sql.model.settings import Settings
+from docs.generate import PAGES as PAGES_FROM_CODE
 from tests.support import ROOT, skip_outside_ci
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -68,13 +67,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
+@pytest.mark.parametrize("name", PAGES_FROM_CODE)
+def test_a_page_made_from_the_code_is_current(name):
+    assert (ROOT / "docs" / name).read_text(encoding="utf-8") == PAGES_FROM_CODE[name](), "run python docs/generate.py"
+
+
 def test_every_option_and_limit_is_documented():
     text = (ROOT / "docs" / "options.md").read_text(encoding="utf-8")
-    keywords = [
-        each.name for each in inspect.signature(chaid_sql.grow).parameters.values() if each.kind is each.KEYWORD_ONLY
-    ]
-    assert [
-        name for name in keywords + [each.name for each in dataclasses.fields(Settings)] if f"`{name}`" not in text
-    ] == []
+    assert [name for name in inspect.signature(chaid_sql.grow).parameters if f"`{name}`" not in text] == []
     for most in (limits.MAX_PREDICTORS, limits.MAX_CLASSES, limits.MAX_CATEGORIES, limits.MAX_DEPTH, limits.MAX_FOLDS):
         assert f"| {most:,} |" in text

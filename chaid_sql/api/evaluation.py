@@ -50,6 +50,7 @@ class Evaluation:
         return gains_frame(self.model, self.counted.totals, by, focus, profits, step)
 
     def confusion(self) -> "DataFrame":
+        """Return these cases by actual class (rows) and predicted class."""
         return confusion_frame(self.model, self.counted.totals)
 
     def to_dict(self) -> dict[str, Any]:

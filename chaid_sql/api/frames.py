@@ -8,17 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from chaid_sql.analysis import risk
-from chaid_sql.analysis.classes import choose_focus, profit_by_class
+from chaid_sql.analysis.classes import named_focus, profit_by_class
 from chaid_sql.analysis.gains import Record, gains_by_node, gains_by_percentile
 from chaid_sql.backends.workspace import Access, open_workspace
 from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.frames import library_of, to_arrow
-from chaid_sql.model.outputs import outputs
 from chaid_sql.model.roles import needed_column
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Column
 from chaid_sql.scoring.score import leaves_in_order
+from chaid_sql.targets.outputs import outputs
+from chaid_sql.targets.registry import target_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,15 +51,22 @@ def gains_frame(
 def confusion_frame(tree: TreeModel, totals: risk.ByNode) -> "DataFrame":
     import pandas as pd
 
-    if tree.is_regression:
-        raise InputError(f"A confusion matrix needs classes, and the target {tree.target.name!r} is continuous.")
-    matrix, classes = risk.confusion(tree, totals), list(tree.target.values)
+    target = target_of(tree)
+    if not target.classes:
+        raise InputError(f"A confusion matrix needs classes, and this tree predicts a {target.words.prediction}.")
+    matrix, classes = risk.confusion(tree, totals), list(target.classes)
     frame = pd.DataFrame(matrix, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted"))
     return frame if tree.settings.weight else frame.astype(np.int64)
 
 
 def focused(tree: TreeModel, focus: object) -> TreeModel:
-    return tree if focus is None else replace(tree, focus=choose_focus(tree.target, focus))
+    """Return the tree with its rates about another class, or as it is if ``focus`` is None."""
+    codes = named_focus(tree.target, focus)
+    if codes is None or codes == tree.focus:
+        return tree
+    if tree.compared:
+        raise InputError("A comparison's splits depend on its focus. Grow another tree with that focus=.")
+    return replace(tree, focus=codes)
 
 
 def predictions(tree: TreeModel, frame: Any) -> "DataFrame":

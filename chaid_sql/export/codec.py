@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from enum import Enum
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -48,8 +49,9 @@ def _converter() -> "Converter":
 
     converter = Converter(forbid_extra_keys=True)
     # By itself cattrs would convert, and so take 2.5 for an int or "no" for a bool.
-    converter.register_structure_hook_func(lambda hint: hint in (bool, int, str), _exactly)
-    converter.register_structure_hook_func(lambda hint: hint is float, _float)
+    for scalar in (bool, int, str):
+        converter.register_structure_hook(scalar, _exactly)
+    converter.register_structure_hook(float, _float)
     configure_union_passthrough(bool | int | float | str | None, converter)
     converter.register_structure_hook(
         Kind | tuple[Value, ...],
@@ -59,6 +61,8 @@ def _converter() -> "Converter":
 
 
 def _exactly(value: Any, hint: type) -> Any:
+    if issubclass(hint, Enum):
+        return hint(value)
     if type(value) is not hint:
         raise TypeError
     return value

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class ChaidError(Exception):
-    """Base of every error that chaid_sql raises on purpose."""
+    """The base of every error that chaid_sql raises on purpose."""
 
 
 class InputError(ChaidError, ValueError):
@@ -28,7 +28,7 @@ class DatabaseError(ChaidError):
 
 
 class SourceChangedError(DatabaseError):
-    """Two queries over the same source disagreed."""
+    """Two queries over the same source disagreed, so it changed while it was read."""
 
     def __init__(self) -> None:
         super().__init__(

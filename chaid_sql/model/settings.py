@@ -212,7 +212,10 @@ class Settings:
 
     def bins_for(self, column: str) -> int | tuple[Value, ...]:
         """Return a column's number of bins, or its breaks."""
-        return self.bins if isinstance(self.bins, int) else self.bins.get(column, DEFAULT_BINS)
+        if isinstance(self.bins, int):
+            return self.bins
+        default: int = self.preset.defaults(is_chaid=self.method.is_chaid)["bins"] if self.preset else DEFAULT_BINS
+        return self.bins.get(column, default)
 
 
 COLUMN_OPTIONS = tuple(name for name, each in options_of(Settings).items() if each.names_columns)

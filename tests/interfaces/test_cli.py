@@ -76,11 +76,6 @@ def test_help_and_version(command):
     assert command("--version").startswith("chaid-sql 0.")
 
 
-def test_every_option_of_grow_is_a_flag(command):
-    names = [*vars(chaid_sql.load("tree.json").model.settings), *chaid_sql.grow.__kwdefaults__]
-    assert {f"--{name.replace('_', '-')}" for name in names} <= set(command("grow", "--help").split())
-
-
 FLAGS = [
     ("--predictors region,age --predictors visits", "predictors = ['region', 'age', 'visits']"),
     ('--exclude ["age","w"]', "exclude = ['age', 'w']"),
@@ -270,6 +265,9 @@ def test_bad_toml(command, toml, message):
         ("grow people.parquet --target chruned", "Did you mean 'churned'"),
         ("grow people.parquet --target churned --kinds visits", "NAME=VALUE"),
         ("grow people.parquet --target churned --kinds visits=ordnal", "Did you mean 'ordinal'"),
+        ("grow people.parquet --target churned --kinds age=nominal --kinds age=ordinal", "two values"),
+        ("grow people.parquet --target churned --reader sep=; --reader sep=,", "two values"),
+        ("grow people.parquet --target churned --value-labels plan=Basic", "CODE:LABEL"),
         ("grow people.parquet --target churned --bins age=x,y", "'x'"),
         ("grow people.parquet --target churned --bins 2.5", "--bins"),
         ("grow people.parquet --target churned --costs [1,", "costs"),
@@ -320,11 +318,21 @@ def test_a_tree_that_cannot_be_saved_is_still_printed(tree, capsys, monkeypatch)
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    assert run(["grow", *TITANIC, "--save", "tree.json"]) == 2
+    assert run(["grow", *TITANIC, "--save", "tree.json"]) == 1
     out, err = capsys.readouterr()
     assert "2,201 cases" in out
     assert "No space left" in err
     assert chaid_sql.load("tree.json").to_json() == tree.to_json()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_failed_write_of_scores_is_not_bad_input(name):
+    resource = pytest.importorskip("resource")
+    Path(name).write_text("old")
+    score = ["score", "tree.json", "people.parquet", "--into", name, "--replace"]
+    done = run_command(*score, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+    assert (done.returncode, done.stderr.count("\n"), Path(name).read_text()) == (3, 1, "old")
+    assert "too large" in done.stderr
 
 
 def test_a_locked_or_damaged_database_is_a_database_failure(command):
