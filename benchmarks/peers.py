@@ -7,23 +7,38 @@ from typing import Any
 
 Job = Callable[[], object]
 
+_DECODED = {"varchar": "strlen({})", "date": "epoch({})", "timestamp": "epoch({})"}
+
 
 def read_once(path: Path) -> Job:
     """Decode every value. MIN, MAX and COUNT would be answered from the file's statistics instead."""
     import duckdb
 
-    columns = duckdb.read_parquet(str(path)).columns
-    sums = ", ".join(f"sum(strlen({name}))" if name.startswith("n") else f"sum({name})" for name in columns)
-    return lambda: duckdb.execute(f"SELECT {sums} FROM read_parquet(?)", [str(path)]).fetchall()
+    table = duckdb.read_parquet(str(path))
+    sums = [
+        f"sum({_DECODED.get(type.id, '{}').format(name)})"
+        for name, type in zip(table.columns, table.types, strict=True)
+    ]
+    return lambda: duckdb.execute(f"SELECT {', '.join(sums)} FROM read_parquet(?)", [str(path)]).fetchall()
 
 
 def lightgbm_tree(path: Path) -> Job:
+    """Read text as dictionaries, and decimals and dates as plain numbers, which is LightGBM's fastest way in."""
     import lightgbm
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
+    def as_number(column: Any) -> Any:
+        if pa.types.is_decimal(column.type):
+            return column.cast(pa.float64())
+        if pa.types.is_temporal(column.type):
+            return column.cast(pa.int32() if column.type.bit_width == 32 else pa.int64())
+        return column
+
     def job() -> object:
-        texts = [name for name in pq.read_schema(path).names if name.startswith("n")]
-        frame = pq.read_table(path, read_dictionary=texts).to_pandas()
+        texts = [field.name for field in pq.read_schema(path) if "string" in str(field.type)]
+        table = pq.read_table(path, read_dictionary=texts)
+        frame = pa.table([as_number(column) for column in table.columns], table.column_names).to_pandas()
         target = frame.pop("y")
         settings = {"objective": "binary", "num_leaves": 64, "max_bin": 15, "min_data_in_leaf": 50, "verbose": -1}
         return lightgbm.train(settings, lightgbm.Dataset(frame, target), num_boost_round=1)

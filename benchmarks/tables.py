@@ -44,18 +44,24 @@ def base_table(
     path: Path, rows: int, *, columns: Mapping[str, str] | None = None, target: str = BINARY, order_by: str = ""
 ) -> Path:
     """Write 20 predictors and the target ``y`` as Parquet, unless the file is there. ``columns`` replace or add."""
-    if path.exists():
-        return path
     drawn = predictors() | dict(columns or {})
     shown = (f"'cat_' || {name} AS {name}" if name.startswith("n") else name for name in drawn)
-    computed = (f"{value} AS {name}" for name, value in drawn.items())
-    sql = f"""
-        SELECT {", ".join(shown)}, y
-        FROM (SELECT *, {target} AS y FROM (SELECT i, {", ".join(computed)} FROM range({rows}) AS t(i)))
-        {order_by and f"ORDER BY {order_by}"}
-    """
+    order = f"ORDER BY {order_by}" if order_by else ""
+    return written(path, f"SELECT {', '.join(shown)}, y FROM ({drawn_rows(rows, drawn, target)}) {order}")
+
+
+def drawn_rows(rows: int, columns: Mapping[str, str], target: str) -> str:
+    """Write a SELECT of the row's number ``i``, the columns, and the target ``y``."""
+    computed = ", ".join(f"{value} AS {name}" for name, value in columns.items())
+    return f"SELECT *, {target} AS y FROM (SELECT i, {computed} FROM range({rows}) AS t(i))"
+
+
+def written(path: Path, select: str) -> Path:
+    """Write a SELECT's rows as Parquet, unless the file is there."""
+    if path.exists():
+        return path
     draft = path.with_suffix(".draft")
     with duckdb.connect() as conn:
         conn.execute("SET enable_progress_bar = false")
-        conn.sql(sql).write_parquet(str(draft))
+        conn.sql(select).write_parquet(str(draft))
     return draft.replace(path)
