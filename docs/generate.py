@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import chaid_sql
-from chaid_sql.model.options import Topic
+from chaid_sql.model.checks import Number
+from chaid_sql.model.options import Option, Topic
 from chaid_sql.model.run_options import grow_options
 from chaid_sql.sklearn import ChaidClassifier, ChaidRegressor
 
@@ -28,13 +29,19 @@ def options_page() -> str:
     page = (DOCS / "options.md").read_text(encoding="utf-8")
     for topic in Topic:
         rows = [
-            f"| `{name}` | {option.default_text()} | {option.help} |\n"
+            f"| `{name}` | {option.default_text()} | {option.help}{_range(option)} |\n"
             for name, option in grow_options().items()
             if option.topic is topic
         ]
         before, after = re.split(rf"^## {topic}\n\n(?:\|.*\n)*", page, flags=re.MULTILINE)
         page = f"{before}## {topic}\n\n| option | default | meaning |\n|---|---|---|\n{''.join(rows)}{after}"
     return page
+
+
+def _range(option: Option) -> str:
+    """Give a number's range, unless its upper end is only there to refuse nonsense."""
+    check = option.check
+    return f" From {check.low:g} to {check.high:,g}." if isinstance(check, Number) and check.high < 1e6 else ""
 
 
 def api_page() -> str:

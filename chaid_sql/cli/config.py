@@ -35,7 +35,7 @@ def _applies(key: str, value: Any, parameter: Any) -> bool:
     """Whether a top-level key means this command's parameter. Two keys have two meanings."""
     if key == "sample":
         # To grow it is a size, and to show the name of the cases.
-        return (value in ("training", "holdout")) == (parameter.default == "training")
+        return (value in ("training", "holdout")) is (parameter.default == "training")
     # The shared `source` is data to read, which the --source of `dbt` is not.
     return bool(parameter.name == key)
 

@@ -90,14 +90,18 @@ def value_labels(flag: str, texts: list[str]) -> dict[str, dict[str, Any]]:
 
 
 def reader(flag: str, texts: list[str]) -> dict[str, Any]:
-    """Read ``name=value``. Only ``nullstr`` may be repeated, and its values are text even if they look like numbers."""
-    markers = [text for text in texts if text.partition("=")[0].strip() == "nullstr"]
-    found = pairs(flag, [text for text in texts if text not in markers], parsed)
-    if markers:
-        values = _as_list(found.get("nullstr", []))
-        for _, text in _each_pair(flag, markers, str):
-            values += parsed(text) if isinstance(parsed(text), list) else [text]
-        found["nullstr"] = values[0] if len(values) == 1 else values
+    """Read ``name=value``. Lists of markers add up, and a marker is text even if it looks like a number."""
+    markers: dict[str, list[Any]] = {}
+    others = []
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if equals and name in ("nullstr", "keep"):
+            markers.setdefault(name, []).extend(parsed(value) if isinstance(parsed(value), list) else [value])
+        else:
+            others.append(text)
+    found = pairs(flag, others, parsed)
+    for name, values in markers.items():
+        found[name] = [*_as_list(found.get(name, [])), *values]
     return found
 
 
