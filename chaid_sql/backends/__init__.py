@@ -1,1 +1,1 @@
-"""A module for each database engine. This is the only code that touches a driver."""
+"""A module for each database engine, listed in registry.py. This is the only code that touches a driver."""

@@ -1,82 +1,219 @@
-"""What every engine does, and the one place where a statement is run, timed and logged."""
+"""What every engine has, and the one place where a statement is run, timed and logged."""
 
 import re
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+from uuid import uuid4
 
 import pyarrow as pa
+from sqlglot import Expr
 
+from chaid_sql.backends.address import Address
+from chaid_sql.backends.drivers import Driver, Field, Result
+from chaid_sql.backends.errors import CancelledError, one_line, without_values
+from chaid_sql.backends.types import UNKNOWN, column_of, name_of_type
 from chaid_sql.model.errors import ChaidError, DatabaseError, InputError
 from chaid_sql.model.redaction import redacted
 from chaid_sql.model.sources import Query, Source, named_source
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.dialects import Dialect
 
 SIGNATURE = "/* chaid_sql */ "
-_LONGEST_MESSAGE = 2000
-
-Result = TypeVar("Result")
 
 
-class Engine(ABC):
-    """A user's connection. ``dialect`` is sqlglot's name for its SQL."""
+@dataclass(frozen=True)
+class Scratch:
+    """The statements that make and remove a scratch table, about ``{table}`` and the SELECT of its ``{rows}``."""
 
-    dialect: str
+    create: str
+    drop: str
+
+
+TEMPORARY_TABLE = Scratch("CREATE TEMPORARY TABLE {table} AS {rows}", "DROP TABLE IF EXISTS {table}")
+
+
+def unique_name() -> str:
+    """Name something of the library's own in the user's database."""
+    return f"chaid_{uuid4().hex[:16]}"
+
+
+class Engine:
+    """A kind of database and, as an instance, one session on it.
+
+    A subclass states what differs from this plainest of engines. Only ``dialect`` and ``drivers`` are required.
+    """
+
+    dialect: ClassVar[Dialect]
+    drivers: ClassVar[tuple[type[Driver], ...]] = ()
+    # Its other names: as a dialect, as the scheme of a URL and as a dbt adapter.
+    aliases: ClassVar[tuple[str, ...]] = ()
+    # The module that ``connect`` needs. The package's extra that installs it has the dialect's name.
+    driver_module: ClassVar[str | None] = None
+    # Where a database is one file: what that file holds among its first bytes.
+    file_signature: ClassVar[bytes | None] = None
+
+    # The names of the types that its drivers give as numbers, and the usual names of types that it calls otherwise.
+    type_codes: ClassVar[Mapping[int, str]] = {}
+    type_synonyms: ClassVar[Mapping[str, str]] = {}
+
+    # Each statement is paid for by the bytes of the columns that it reads.
+    bills_by_bytes = False
+    # ``estimate_bytes`` works, so ``max_bytes`` can.
+    estimates_bytes = False
+    # It reads and writes local files, and ``register`` takes Arrow data.
+    reads_files = False
     # Its tables end with the session.
     is_embedded = False
-    # The session may make scratch tables.
-    can_store = True
+    # Finds a join, an aggregate or the like in the text that ``explain`` gives. None where there is no such text.
+    costly_steps: ClassVar[str | None] = None
+    explain: ClassVar[str] = "EXPLAIN"
 
-    def __init__(self) -> None:
+    def __init__(self, driver: Driver, source: object = None) -> None:
+        self.driver = driver
+        self.source = source
         self.queries: list[Query] = []
+        self.cleanup = ExitStack()
+        self.writes = False
+        self.stays_open = False
+        self.is_cancelled = False
+        self.bytes_read = 0
+        self.shows_values = False
+
+    # Connecting
+
+    @classmethod
+    def names(cls) -> tuple[str, ...]:
+        """Return the dialect's name and the aliases, which a relative does not inherit."""
+        return (cls.dialect.name, *vars(cls).get("aliases", ()))
+
+    @classmethod
+    def connection_of(cls, source: object) -> Any:
+        """Return the connection that a source, such as a lazy frame, brings with it."""
+        return None
+
+    @classmethod
+    def connect(cls, module: Any, address: Address) -> Any:
+        """Open the connection that a URL names. ``module`` is ``driver_module``, imported."""
+        return module.connect(**address.login("database"))
+
+    @classmethod
+    def open_file(cls, path: Path, *, writes: bool) -> Any:
+        """Open a file that has the ``file_signature``."""
+        raise NotImplementedError
+
+    @classmethod
+    def dbt_connection(cls, adapter: Any, handle: Any, cleanup: ExitStack) -> Any:
+        """Return the driver's connection behind the ``handle`` of a dbt adapter."""
+        return handle
+
+    # The session
+
+    @contextmanager
+    def session(self, *, writes: bool = False, stays_open: bool = False) -> Iterator[None]:
+        """Hold one snapshot where the engine has one, and leave the caller's transaction and settings as they were.
+
+        A session that ``stays_open`` holds no snapshot, since a long transaction would hinder other users.
+        """
+        self.writes, self.stays_open = writes, stays_open
+        with self.cleanup:
+            with self.translating_errors():
+                self._start()
+            yield
+
+    def _start(self) -> None:
+        """Begin the session, and leave on ``cleanup`` whatever ends it."""
+        if not self.driver.autocommits and not self.driver.in_transaction:
+            # The driver is about to open a transaction for our statements.
+            self.cleanup.push(lambda failure, *_: self.commit(must_succeed=self.writes and not failure))
+
+    def resume(self) -> None:
+        """Go on after the user's own code has run, which may have used the connection."""
+
+    def commit(self, *, must_succeed: bool = False) -> None:
+        """End a transaction of ours. It is rolled back only if it cannot be committed: the user may have written."""
+        try:
+            self._end_transaction("COMMIT", self.driver.conn.commit)
+        except ChaidError:
+            with suppress(ChaidError):
+                self._end_transaction("ROLLBACK", self.driver.conn.rollback)
+            if must_succeed:
+                raise
+
+    def _end_transaction(self, statement: str, method: Callable[[], object]) -> None:
+        with self.translating_errors():
+            method()
+
+    def cancel(self) -> None:
+        """From another thread, stop the running statement and refuse more until ``is_cancelled`` is cleared."""
+        self.is_cancelled = True
+        with suppress(Exception):
+            self.driver.cancel()
+
+    # Statements
 
     def run(self, sql: str) -> pa.Table:
         """Run a statement and return its rows."""
-        return self._logged(sql, self._fetch)
+        with self._statement():
+            return self._logged(sql, self._fetch)
 
     def value(self, sql: str) -> Any:
         """Run a statement that returns one value."""
         return self.run(sql).column(0)[0].as_py()
 
+    def run_together(self, statements: Sequence[str]) -> None:
+        """Run statements so that all take effect or none. Only ``Replacing.TRANSACTION`` needs it."""
+        raise NotImplementedError
+
+    def control(self, sql: str) -> pa.Table:
+        """Run a statement that manages the session. It reads no row of the user's, and is never cancelled."""
+        return self._logged(sql, self.driver.fetch)
+
+    def tidy(self, sql: str) -> None:
+        """Run a statement that cleans up, even after cancelling, and without hiding the error that came first."""
+        was_cancelled, self.is_cancelled = self.is_cancelled, False
+        with suppress(ChaidError):
+            self.run(sql)
+        self.is_cancelled = self.is_cancelled or was_cancelled
+
     def columns(self, sql: str) -> list[Column]:
         """Describe the result of a SELECT that returns no row."""
-        return self._logged(sql, self._describe)
-
-    def attach(self, source: object, reader: Mapping[str, Any]) -> Source:
-        """Make a source visible to statements until the session ends."""
-        if not isinstance(source, str) or reader:
-            raise InputError(
-                f"On {self.dialect} the source is a table's name or a SELECT. Files and frames need DuckDB."
-            )
-        return named_source(source)
-
-    def is_columnar(self, sql: str) -> bool | None:
-        """Say whether reading one column of a SELECT costs only that column. None leaves the engine to itself."""
-        return None
+        with self._statement():
+            return [self._column(field) for field in self._logged(sql, self._describe)]
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
         """Guard a call to the driver that is not a statement."""
         try:
             yield
+        except ChaidError:
+            raise
         except Exception as error:
             raise DatabaseError(one_line(error)) from None
 
-    @abstractmethod
-    def session(self, *, writes: bool = False) -> AbstractContextManager[None]:
-        """Hold one snapshot where the engine has one, and leave the caller's transaction and settings as they were."""
+    @contextmanager
+    def _statement(self) -> Iterator[None]:
+        """Surround each statement but those of ``control``."""
+        if self.is_cancelled:
+            raise CancelledError
+        yield
 
-    @abstractmethod
-    def _fetch(self, sql: str) -> pa.Table: ...
+    def _fetch(self, sql: str) -> pa.Table:
+        return self.driver.fetch(sql)
 
-    @abstractmethod
-    def _describe(self, sql: str) -> list[Column]: ...
+    def _describe(self, sql: str) -> list[Field]:
+        return self.driver.describe(sql)
 
     def _explained(self, error: Exception, sql: str) -> ChaidError:
         """Translate a driver's error. Both it and the statement may hold credentials."""
-        return DatabaseError(one_line(error), redacted(sql))
+        return DatabaseError(self._reason(error, sql), redacted(sql))
+
+    def _reason(self, error: Exception, sql: str) -> str:
+        return one_line(error) if self.shows_values else without_values(error, sql)
 
     def _logged(self, sql: str, action: Callable[[str], Result]) -> Result:
         sql, started = SIGNATURE + sql, time.perf_counter()
@@ -85,7 +222,7 @@ class Engine(ABC):
         except ChaidError:
             raise
         except Exception as error:
-            failure = self._explained(error, sql)
+            failure = CancelledError() if self.is_cancelled else self._explained(error, sql)
         else:
             rows = result.num_rows if isinstance(result, pa.Table) else 0
             self.queries.append(Query(redacted(sql), rows, time.perf_counter() - started))
@@ -93,24 +230,103 @@ class Engine(ABC):
         # Raised out here so that the driver's unredacted error is not attached to it.
         raise failure
 
+    # Types
 
-def one_line(error: Exception) -> str:
-    """Return a driver's message without credentials, line breaks, or its echo of the statement, plan or stack."""
-    message = re.split(r"\n\s*LINE \d+:|\n\tat |\n== SQL|\nJVM stacktrace|;\n'?[A-Z]", str(error))[0]
-    return " ".join(redacted(message).split())[:_LONGEST_MESSAGE] or type(error).__name__
+    def column(self, name: str, type_name: str) -> Column:
+        """Describe a column from the engine's name for its type."""
+        return column_of(name, type_name, self.type_synonyms.get(type_name.lower(), type_name.lower()))
 
+    def _column(self, field: Field) -> Column:
+        if isinstance(field.type, int):
+            return self.column(field.name, self.type_codes.get(field.type, UNKNOWN))
+        return self.column(field.name, name_of_type(field.type))
 
-def table_of(rows: Sequence[Sequence[Any]], width: int) -> pa.Table:
-    """Gather a driver's rows."""
-    columns = list(zip(*rows, strict=True)) or [()] * width
-    return pa.table([_array(column) for column in columns], [f"c{at}" for at in range(len(columns))])
+    # Sources and scratch tables
 
+    def attach(self, source: object, reader: Mapping[str, Any]) -> Source:
+        """Make a source visible to statements until the session ends."""
+        if reader:
+            return named_source(self.register(None))
+        return named_source(source if isinstance(source, str) else self.register(source))
 
-def _array(values: Sequence[Any]) -> Any:
-    # MySQL compares text exactly only as bytes.
-    values = [each.decode() if isinstance(each, bytes | bytearray) else each for each in values]
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError):
-        # Too wide for Arrow's numbers. Every value type reads its own text.
-        return pa.array([None if each is None else str(each) for each in values])
+    def register(self, data: Any) -> str:
+        """Make a frame visible to statements until the session ends, and return its name."""
+        raise InputError(
+            f"On {self.dialect.name} the source is a table's name or a SELECT. Files and frames need DuckDB."
+        )
+
+    def has_table(self, table: str) -> bool:
+        try:
+            self.columns(f"SELECT * FROM {table} LIMIT 0")
+        except ChaidError:
+            return False
+        return True
+
+    def write_file(self, select: str, path: Path, file_format: str) -> int:
+        """Write rows to a Parquet or CSV file, and return how many. Only an engine that ``reads_files`` can."""
+        raise NotImplementedError
+
+    @cached_property
+    def scratch(self) -> Scratch | None:
+        """How this session makes a scratch table. None if it may not, or if that would disturb the user's work."""
+        return None
+
+    def _first_that_works(self, *ways: Scratch) -> Scratch | None:
+        """Find by trial, on one row, a way to make scratch tables that the server and the user's rights allow."""
+        for way in ways:
+            name = unique_name()
+            try:
+                self.run(way.create.format(table=name, rows="SELECT 1 AS chaid_one"))
+            except CancelledError:
+                raise
+            except DatabaseError:
+                continue
+            self.tidy(way.drop.format(table=name))
+            return way
+        return None
+
+    def store(self, table: str, rows: str) -> None:
+        """Make a scratch table."""
+        assert self.scratch
+        self.run(self.scratch.create.format(table=table, rows=rows))
+
+    def discard(self, table: str) -> None:
+        """Remove a scratch table. After a lost connection this fails quietly, and the table goes with the session."""
+        assert self.scratch
+        self.tidy(self.scratch.drop.format(table=table))
+
+    # What a SELECT would cost. None of these reads a row, and None means that the engine cannot tell.
+
+    def plan(self, select: str) -> str:
+        """Return the engine's plan for a SELECT, as text."""
+        try:
+            rows = self.run(f"{self.explain} {select}").to_pylist()
+        except CancelledError:
+            raise
+        except DatabaseError:
+            return ""
+        return "\n".join(" ".join(map(str, row.values())) for row in rows)
+
+    def is_costly(self, select: str) -> bool | None:
+        """Say whether a SELECT does more than scan and filter tables, so that running it again is dear."""
+        if self.costly_steps and (plan := self.plan(select)):
+            return bool(re.search(self.costly_steps, plan))
+        return None
+
+    def is_columnar(self, select: str) -> bool | None:
+        """Say whether it pays to read the columns of a SELECT one at a time."""
+        return None
+
+    def estimate_rows(self, select: str) -> int | None:
+        return None
+
+    def estimate_bytes(self, select: str) -> int | None:
+        return None
+
+    def spend(self, estimate: int, most: int) -> None:
+        """Count the bytes of the next statement, which must not read more than ``most``."""
+        self.bytes_read += estimate
+
+    def sample_clause(self, percent: float, seed: int) -> Expr | None:
+        """Return the engine's TABLESAMPLE, if it has one that draws the same rows each time."""
+        return None

@@ -1,103 +1,151 @@
-"""What differs between DB-API drivers, as data. A driver is known by its package's name and is never imported."""
+"""How a statement is sent through a connection. A driver is known by its package's name, and is never imported."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from operator import methodcaller
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from chaid_sql.backends.interrupts import in_background, in_foreground
+import pyarrow as pa
+
+from chaid_sql.backends.interrupts import in_background
 from chaid_sql.model.frames import library_of
 
-
-def _autocommit_attribute(conn: Any) -> bool:
-    return getattr(conn, "autocommit", False) is True
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+class Field(NamedTuple):
+    """A column of a result as a driver describes it. ``type`` is a name, a code, a class or one of Arrow's types."""
+
+    name: str
+    type: Any
+    scale: int | None = None
+
+
 class Driver:
-    """``cancel`` takes the connection and the cursor. It is None where the driver answers Ctrl-C itself, or cannot."""
+    """A DB-API connection. An engine's module has a subclass for each package that differs from the standard."""
 
-    dialect: str | None = None
-    cursor: Callable[[Any], Any] = methodcaller("cursor")
-    autocommits: Callable[[Any], bool] = _autocommit_attribute
-    # None where the driver does not say. Then a transaction is taken to be open, unless it autocommits.
-    in_transaction: Callable[[Any], bool] | None = None
-    cancel: Callable[[Any, Any], object] | None = None
-    waits: Callable[[Callable[[], Any], Callable[[], object]], Any] = in_background
+    # The top-level packages whose connections it serves.
+    packages: ClassVar[tuple[str, ...]] = ()
+    # Ctrl-C does not reach a statement by itself, so another thread waits for it and calls ``cancel``.
+    needs_watching = False
+    # One call may hold several statements, and no other thread's statement can come between them.
+    runs_batches = False
 
+    def __init__(self, conn: Any) -> None:
+        self.conn = conn
+        self.running_cursor: Any = None
 
-def _kill_query(conn: Any, cursor: Any) -> None:
-    """MySQL cancels a statement only when another connection asks. A copy connects with the same credentials."""
-    twin = copy.copy(conn)
-    twin._sock = twin._rfile = twin._result = None
-    twin.connect()
-    with twin:
-        twin.query(f"KILL QUERY {conn.thread_id()}")
+    @classmethod
+    def recognises(cls, conn: Any) -> bool:
+        return not library_of(conn).isdisjoint(cls.packages)
 
+    @property
+    def autocommits(self) -> bool:
+        return getattr(self.conn, "autocommit", False) is True
 
-def _cancel_cursor(conn: Any, cursor: Any) -> None:
-    cursor.cancel()
+    @property
+    def in_transaction(self) -> bool:
+        """Whether a transaction is open. If the driver cannot tell, one is taken to be, unless it autocommits."""
+        return not self.autocommits
 
+    def fetch(self, sql: str) -> pa.Table:
+        """Run a statement, and return its rows."""
+        return self._execute(sql, lambda cursor: table_of(_rows(cursor), len(cursor.description or ())))
 
-_PSYCOPG = Driver("postgres", in_transaction=lambda conn: conn.info.transaction_status != 0)
-_ADBC = Driver(autocommits=lambda conn: conn._autocommit, cancel=lambda conn, cursor: cursor.adbc_cancel())
+    def describe(self, sql: str) -> list[Field]:
+        """Describe the result of a SELECT that returns no row."""
 
-_BY_PACKAGE = {
-    "psycopg": _PSYCOPG,
-    "psycopg2": replace(_PSYCOPG, cancel=lambda conn, cursor: conn.cancel()),
-    "pg8000": Driver("postgres", in_transaction=lambda conn: conn._in_transaction),
-    "redshift_connector": Driver("redshift", in_transaction=lambda conn: conn.in_transaction),
-    "pymysql": Driver("mysql", cancel=_kill_query),
-    "mysql": Driver("mysql"),
-    "MySQLdb": Driver("mysql"),
-    "mariadb": Driver("mysql"),
-    "sqlite3": Driver(
-        "sqlite",
-        in_transaction=lambda conn: conn.in_transaction,
-        cancel=lambda conn, cursor: conn.interrupt(),
-        waits=in_foreground,
-    ),
-    "trino": Driver(
-        "trino",
-        autocommits=lambda conn: conn.isolation_level.name == "AUTOCOMMIT",
-        in_transaction=lambda conn: conn.transaction is not None,
-        cancel=_cancel_cursor,
-    ),
-    "pyathena": Driver("athena"),
-    "snowflake": Driver("snowflake"),
-    "databricks": Driver("databricks", cancel=_cancel_cursor),
-}
+        def read(cursor: Any) -> list[Field]:
+            fields = [Field(entry[0], entry[1], entry[5]) for entry in cursor.description]
+            cursor.fetchall()
+            return fields
 
+        return self._execute(sql, read)
 
-def driver_of(conn: Any) -> Driver:
-    packages = library_of(conn)
-    if "adbc_driver_manager" in packages:
-        return _adbc_driver(conn)
-    driver = next((driver for package, driver in _BY_PACKAGE.items() if package in packages), Driver())
-    # Redshift speaks PostgreSQL's protocol, and calls itself version 8.0.2.
-    if packages & {"psycopg", "psycopg2"} and not conn.closed and conn.info.server_version == 80002:
-        return replace(driver, dialect="redshift")
-    return driver
+    def cancel(self) -> None:
+        """Stop the running statement, from another thread. The standard has no way to."""
 
+    def _new_cursor(self) -> Any:
+        return self.conn.cursor()
 
-def _adbc_driver(conn: Any) -> Driver:
-    # Asking PostgreSQL's driver for its name would open a transaction.
-    with suppress(Exception):
-        _adbc_in_transaction(conn)
-        return replace(_ADBC, dialect="postgres", cursor=_cursor_without_copy, in_transaction=_adbc_in_transaction)
-    with suppress(Exception):
-        vendor = str(conn.adbc_get_info()["vendor_name"]).lower()
-        names = ("postgres", "redshift", "sqlite", "snowflake", "bigquery", "databricks", "mysql", "trino")
-        return replace(_ADBC, dialect=next((name for name in names if name in vendor), None))
-    return _ADBC
+    def _send(self, cursor: Any, sql: str) -> None:
+        # With no parameters, no driver reads anything into a % or a ? in the text.
+        cursor.execute(sql)
+
+    def _wait_for(self, action: Callable[[], Result]) -> Result:
+        return in_background(action, self.cancel) if self.needs_watching else action()
+
+    def _close(self, cursor: Any) -> None:
+        cursor.close()
+
+    def _execute(self, sql: str, read: Callable[[Any], Result]) -> Result:
+        cursor = self.running_cursor = self._new_cursor()
+
+        def run() -> Result:
+            self._send(cursor, sql)
+            return read(cursor)
+
+        try:
+            return self._wait_for(run)
+        finally:
+            with suppress(Exception):
+                self._close(cursor)
 
 
-def _cursor_without_copy(conn: Any) -> Any:
-    """The driver would wrap each statement in a COPY, which cannot hold an EXPLAIN."""
-    return conn.cursor(adbc_stmt_kwargs={"adbc.postgresql.use_copy": "false"})
+class CancellableCursors(Driver):
+    """A driver whose cursors have a ``cancel`` method."""
+
+    needs_watching = True
+
+    def cancel(self) -> None:
+        self.running_cursor.cancel()
 
 
-def _adbc_in_transaction(conn: Any) -> bool:
-    return bool(conn.adbc_connection.get_option("adbc.postgresql.transaction_status") != "idle")
+class Client(Driver):
+    """A client that is no DB-API connection, and so has no transaction to end."""
+
+    @property
+    def autocommits(self) -> bool:
+        return True
+
+
+class Adbc(Driver):
+    """An ADBC connection, to any engine."""
+
+    packages = ("adbc_driver_manager",)
+    needs_watching = True
+
+    @property
+    def autocommits(self) -> bool:
+        return bool(self.conn._autocommit)
+
+    @property
+    def vendor(self) -> str:
+        """What the engine calls itself, in lower case."""
+        with suppress(Exception):
+            return str(self.conn.adbc_get_info()["vendor_name"]).lower()
+        return ""
+
+    def cancel(self) -> None:
+        self.running_cursor.adbc_cancel()
+
+
+def table_of(rows: Sequence[Sequence[Any]], width: int) -> pa.Table:
+    """Gather a driver's rows."""
+    columns = list(zip(*rows, strict=True)) or [()] * width
+    return pa.table([_array(column) for column in columns], [f"c{at}" for at in range(len(columns))])
+
+
+def _rows(cursor: Any) -> list[Any]:
+    """Fetch rows as sequences, even from a connection that was set up to give dictionaries."""
+    rows = cursor.fetchall() if cursor.description else []
+    return [tuple(row.values()) if isinstance(row, dict) else row for row in rows]
+
+
+def _array(values: Sequence[Any]) -> Any:
+    # Some engines compare text exactly only as bytes.
+    values = [each.decode() if isinstance(each, bytes | bytearray) else each for each in values]
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        # Too wide for Arrow's numbers. Every value type reads its own text.
+        return pa.array([None if each is None else str(each) for each in values])

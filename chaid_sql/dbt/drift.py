@@ -7,10 +7,9 @@ from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.expressions import (
-    Type,
     all_of,
     any_of,
-    cast,
+    as_text,
     column,
     constant_rows,
     is_in,
@@ -20,6 +19,7 @@ from chaid_sql.sql.expressions import (
     number,
     operand,
 )
+from chaid_sql.sql.names import exported_variables
 from chaid_sql.sql.templates import template
 
 
@@ -37,16 +37,17 @@ def shifted_shares(tree: TreeModel, scored: Expr, most: float, frequency: str | 
 
 def unseen_values(tree: TreeModel, scored: Expr, dialect: Dialect) -> Expr | None:
     """List the values that are new to the predictors in use. None if no value could be."""
+    variables = exported_variables(tree, dialect)
     selects = [
         template(
             "drift_unseen",
             predictor=literal(variable.name, dialect),
-            text=cast(column(variable.name), Type.TEXT),
+            text=as_text(column(variables[variable.name].name), variable.value_type, dialect),
             scored=scored.copy(),
             condition=condition,
         )
         for variable in tree.used_predictors
-        if (condition := _is_unseen(variable, dialect))
+        if (condition := _is_unseen(variables[variable.name], dialect))
     ]
     return exp.union(*selects, distinct=False, copy=False) if len(selects) > 1 else next(iter(selects), None)
 

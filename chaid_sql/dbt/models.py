@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from chaid_sql.backends.base import one_line
-from chaid_sql.dbt.project import DbtProject, dialect_of
+from chaid_sql.backends.base import Engine
+from chaid_sql.backends.errors import one_line
+from chaid_sql.backends.registry import BY_NAME
+from chaid_sql.dbt.project import DbtProject
 from chaid_sql.model.errors import DatabaseError, InputError, unknown_name
 
 _QUIET = [
     *("--log-level=none", "--log-level-file=none", "--no-write-json", "--no-use-colors"),
     *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-populate-cache"),
 ]
-# Where an adapter's own wrapper keeps the driver's connection.
-_INNER = {"trino": "handle", "databricks": "_conn", "clickhouse": "_client"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def open_model(project: DbtProject, name: str) -> Iterator[DbtModel]:
         conn = _connect(adapters.get_adapter_by_type(kind), cleanup, secrets)
         metas = {column.name: {**column.meta, **column.config.meta} for column in node.columns.values()}
         hints = {column: meta["chaid"] for column, meta in metas.items() if "chaid" in meta}
-        yield DbtModel(conn, select, dialect_of(kind), hints)
+        yield DbtModel(conn, select(kind), hints)
 
 
 def _invoke(arguments: list[str], secrets: set[str], manifest: Any = None) -> Any:
@@ -82,15 +82,11 @@ def _find(manifest: Any, name: str) -> Any:
 
 
 def _connect(adapter: Any, cleanup: ExitStack, secrets: set[str]) -> object:
-    kind = adapter.type()
-    if kind == "duckdb":  # it would hold the file's lock until the program ends
-        cleanup.callback(adapter.connections.close_all_connections)
+    engine = BY_NAME.get(adapter.type(), Engine)
+    afterwards = cleanup.enter_context(ExitStack())
     cleanup.callback(adapter.cleanup_connections)
     try:
-        handle = adapter.acquire_connection("chaid_sql").handle
-        if kind == "postgres":  # setting the profile's role leaves a transaction open
-            handle.commit()
-        return handle.cursor() if kind == "duckdb" else getattr(handle, _INNER.get(kind, ""), handle)
+        return engine.dbt_connection(adapter, adapter.acquire_connection("chaid_sql").handle, afterwards)
     except Exception as error:
         reason = _scrubbed(error, secrets)
     # Raised out here so that the adapter's own error is not attached to it.

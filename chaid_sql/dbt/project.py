@@ -8,17 +8,12 @@ from typing import Any
 
 import yaml
 
+from chaid_sql.backends.registry import find_dialect
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.files import PathLike
 
-# Adapters whose names are not those of their dialects.
-_DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "mariadb": "mysql", "glue": "spark", "alloydb": "postgres"}
 _SECRET_KEY = re.compile(r"(?i)pass|pwd|secret|token|key|credential")
 _ENV_VAR = re.compile(r"""env_var\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]*)['"])?""")
-
-
-def dialect_of(adapter: str) -> str:
-    return _DIALECTS.get(adapter, adapter)
 
 
 class DbtProject:
@@ -55,7 +50,7 @@ class DbtProject:
                 f"Cannot tell the adapter of profile {name!r} from {path}. "
                 "Give the dialect, the profiles' folder or the dbt target."
             )
-        return dialect_of(adapter)
+        return find_dialect(adapter).name
 
     def secrets(self) -> set[str]:
         """Return the profiles' passwords, keys and tokens, so that they can be kept out of dbt's messages."""

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaid_sql.api.frames import frame_of
+from chaid_sql.backends.registry import find_dialect
 from chaid_sql.dbt.files import DbtFiles
 from chaid_sql.dbt.generated import write_generated
 from chaid_sql.dbt.jinja import jinja_string
 from chaid_sql.dbt.project import DbtProject
 from chaid_sql.export import saved
+from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.frames import to_arrow
-from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import TreeModel
-from chaid_sql.sql.dialects import find_dialect
 
 if TYPE_CHECKING:
     from pandas import DataFrame

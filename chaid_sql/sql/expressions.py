@@ -45,6 +45,8 @@ def literal(value: Value, dialect: Dialect) -> Expr:
             return exp.Boolean(this=value)
         case float() if math.isinf(value) and dialect.infinity:
             return dialect.fragment(dialect.infinity if value > 0 else f"-{dialect.infinity}")
+        case float() if dialect.double:
+            return dialect.fragment(dialect.double, exp.Literal.string(repr(float(value))))
         case int() | float():
             return number(value)
         case Decimal():
@@ -110,13 +112,28 @@ def call(function: str, *arguments: Expr) -> Expr:
 
 
 def operand(variable: Variable, dialect: Dialect, table: str | None = SOURCE) -> Expr:
-    """Return a variable's column, in the form in which it is grouped and compared."""
+    """Return a variable's column in the form in which it is grouped and compared, with NULL for its missing codes."""
+    value = _comparable(variable, dialect, table)
+    if not variable.missing_codes:
+        return value
+    is_code = is_in(value.copy(), [literal(code, dialect) for code in variable.missing_codes])
+    return case([(is_code, exp.Null())], value)
+
+
+def _comparable(variable: Variable, dialect: Dialect, table: str | None) -> Expr:
     value = column(variable.name, table)
     if not variable.cast:
         return value
     if variable.value_type in (ValueType.TEXT, ValueType.UUID):
         return dialect.fragment(dialect.exact_text, value)
     return _as_type(value, variable.value_type, dialect)
+
+
+def as_text(value: Expr, value_type: ValueType, dialect: Dialect) -> Expr:
+    """Return a value of any type as text for people to read."""
+    if value_type is ValueType.BOOLEAN and dialect.boolean_text:
+        return dialect.fragment(dialect.boolean_text, value)
+    return cast(value, Type.TEXT)
 
 
 def is_null(value: Expr) -> Expr:

@@ -14,7 +14,9 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import FileSource, QuerySource, Source
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.expressions import all_of, call, column, literal, named
-from chaid_sql.sql.templates import template
+from chaid_sql.sql.templates import fill, template
+
+_ROWS = "SELECT :columns FROM :source AS chaid_source WHERE :condition"
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,17 @@ class Rows:
 
     def select(self, columns: Mapping[str, Expr]) -> Expr:
         """Select expressions, under names of the library's own."""
-        return template("rows", columns=[named(value, name) for name, value in columns.items()], **self.parts())
+        return fill(_ROWS, columns=[named(value, name) for name, value in columns.items()], **self.parts())
 
     def keep(self, names: Sequence[str] | None = None) -> Expr:
         """Select the user's columns as they are: all of them, or those named."""
         columns: list[Expr] = [exp.Star()] if names is None else [column(name) for name in names]
-        return template("rows", columns=columns, **self.parts())
+        return fill(_ROWS, columns=columns, **self.parts())
 
     def sample(self, names: Sequence[str], size: int) -> Expr:
+        """Select the first rows that the engine comes to."""
         columns = [column(name) for name in names]
-        return template("sample", columns=columns, size=exp.Literal.number(size), **self.parts())
+        return fill(_ROWS + " LIMIT :size", columns=columns, size=exp.Literal.number(size), **self.parts())
 
 
 def relation_of(source: Source, dialect: Dialect, where: str | None = None) -> Expr:
@@ -59,36 +62,67 @@ def relation_of(source: Source, dialect: Dialect, where: str | None = None) -> E
         options = [_reader_option(name, value, dialect) for name, value in source.options.items()]
         relation = exp.Table(this=call(f"read_{source.format}", literal(source.pattern, dialect), *options))
     elif isinstance(source, QuerySource):
-        alias = exp.TableAlias(this=exp.Identifier(this="chaid_query"))
-        # As a Subquery, some of sqlglot's dialects would look inside it.
-        relation = exp.Table(this=_verbatim(source.sql, "The source query", dialect), alias=alias)
+        relation = query(source.sql, dialect)
     else:
         relation = table(source.name, dialect)
+    return filtered(relation, where, dialect)
+
+
+def query(sql: str, dialect: Dialect) -> Expr:
+    """Return a user's SELECT, as written, as something to select from."""
+    alias = exp.TableAlias(this=exp.Identifier(this="chaid_query"))
+    # As a Subquery, some of sqlglot's dialects would look inside it.
+    return exp.Table(this=_verbatim(sql, "The source query", dialect), alias=alias)
+
+
+def filtered(relation: Expr, where: str | None, dialect: Dialect) -> Expr:
+    """Narrow a relation by the user's own filter. It gets no alias, so that the filter may name the table."""
     if where is None or not where.strip():
         return relation
-    return template("filtered", source=relation, condition=_verbatim(where, "where", dialect))
+    return fill("SELECT * FROM :source WHERE :condition", source=relation, condition=_verbatim(where, "where", dialect))
+
+
+def table_sample(method: str | None, percent: float, seed: int) -> Expr:
+    digits = exp.Literal.number(f"{percent:.10f}".rstrip("0").rstrip("."))
+    return exp.TableSample(method=method and exp.Var(this=method), percent=digits, seed=exp.Literal.number(seed))
+
+
+def with_sample(relation: Expr, clause: Expr) -> Expr | None:
+    """Put a TABLESAMPLE on the table that a relation filters. None if it is a user's SELECT."""
+    sample = relation.copy()
+    tables = list(sample.find_all(exp.Table))
+    if len(tables) != 1 or isinstance(tables[0].this, exp.Var):
+        return None
+    tables[0].set("sample", clause)
+    return sample if isinstance(sample, exp.Select) else fill("SELECT * FROM :source", source=sample)
 
 
 def table(name: str, dialect: Dialect) -> Expr:
     """Read a name as SQL would, such as ``sales."Q1 orders"``. One that is no SQL name is taken as it is spelled."""
-    try:
-        parsed = sqlglot.parse_one(name, into=exp.Table, dialect=dialect.name)
-    except sqlglot.errors.SqlglotError:
-        parsed = None
-    if parsed and all(isinstance(node, exp.Table | exp.Identifier | exp.Dot) for node in parsed.walk()):
-        parts = [normalize_identifiers(part, dialect=dialect.name).name for part in parsed.parts]
-        # DuckDB ignores case, but shows a new table's name, and finds a file's, as it was spelled.
-        parts = [part.name for part in parsed.parts] if dialect.name == "duckdb" else parts
-    else:
-        parts = name.split(".")
+    parts = _name_parts(name, dialect)
     if not 1 <= len(parts) <= 3 or not all(parts):
         raise InputError(f"{name!r} is not a table name.")
     identifiers = (exp.Identifier(this=part, quoted=True) for part in reversed(parts))
     return exp.Table(**dict(zip(("this", "db", "catalog"), identifiers, strict=False)))
 
 
+def _name_parts(name: str, dialect: Dialect) -> list[str]:
+    if dialect.table_pattern and (found := re.fullmatch(dialect.table_pattern, name)):
+        return list(found.groups())
+    try:
+        parsed = sqlglot.parse_one(name, into=exp.Table, dialect=dialect.name)
+    except sqlglot.errors.SqlglotError:
+        return name.split(".")
+    if not all(isinstance(node, exp.Table | exp.Identifier | exp.Dot) for node in parsed.walk()):
+        return name.split(".")
+    if dialect.folds_table_names:
+        return [normalize_identifiers(part, dialect=dialect.name).name for part in parsed.parts]
+    return [part.name for part in parsed.parts]
+
+
 def describe(relation: Expr) -> Expr:
-    return template("describe", source=relation.copy())
+    """Select no row, which gives the names and types of the columns."""
+    return fill("SELECT * FROM :source AS chaid_source LIMIT 0", source=relation.copy())
 
 
 def name_types(relation: Expr, names: Sequence[str], dialect: Dialect) -> Expr:
@@ -98,15 +132,25 @@ def name_types(relation: Expr, names: Sequence[str], dialect: Dialect) -> Expr:
     return template("types", types=types, source=relation.copy() if dialect.is_untyped else describe(relation))
 
 
-def create_scratch(scratch: Expr, rows: Expr, dialect: Dialect) -> Expr:
-    assert dialect.scratch
-    return template(dialect.scratch, table=scratch.copy(), rows=rows)
-
-
-def drop_table(made: Expr, *, is_view: bool = False) -> Expr:
-    statement = template("drop_table", table=made.copy())
-    statement.set("kind", "VIEW" if is_view else "TABLE")
+def create_table(table: Expr, rows: Expr, dialect: Dialect, *, or_replace: bool = False) -> Expr:
+    """Make and fill a table in one statement, so that a failure leaves nothing half written."""
+    statement = fill("CREATE TABLE :table AS SELECT * FROM :rows AS chaid_rows", table=table.copy(), rows=rows)
+    statement.set("replace", or_replace)
+    if dialect.table_options:
+        statement.set("properties", dialect.fragment(f"CREATE TABLE t {dialect.table_options}").args["properties"])
     return statement
+
+
+def rename_table(table: Expr, new: Expr) -> Expr:
+    return fill("ALTER TABLE :table RENAME TO :new", table=table.copy(), new=new.copy())
+
+
+def drop_table(table: Expr) -> Expr:
+    return fill("DROP TABLE IF EXISTS :table", table=table.copy())
+
+
+def count_rows(relation: Expr) -> Expr:
+    return fill("SELECT COUNT(*) AS chaid_rows FROM :source AS chaid_source", source=relation.copy())
 
 
 def beside(other: Expr, name: str) -> Expr:

@@ -15,15 +15,20 @@ Part = Expr | Sequence[Expr] | None
 
 
 def template(name: str, /, **parts: Part) -> Expr:
-    """Return a statement with every placeholder filled.
+    """Return the statement in a file of sql_templates/, filled as by ``fill``."""
+    return fill(_text_of(name), **parts)
+
+
+def fill(sql: str, /, **parts: Part) -> Expr:
+    """Return a statement, written in sqlglot's own dialect, with every placeholder filled.
 
     A list is spliced into the list around its placeholder, and None removes the clause. The statement takes over the
     parts, which are copied only where a placeholder recurs.
     """
-    statement = _parsed(name).copy()
+    statement = _parsed(sql).copy()
     slots = list(statement.find_all(exp.Placeholder))
     if {slot.name for slot in slots} != parts.keys():
-        raise TypeError(f"{name}.sql takes {sorted({slot.name for slot in slots})}, not {sorted(parts)}")
+        raise TypeError(f"{sql[:80]!r} takes {sorted({slot.name for slot in slots})}, not {sorted(parts)}")
     used = set()
     for slot in slots:
         part, again = parts[slot.name], slot.name in used
@@ -32,7 +37,7 @@ def template(name: str, /, **parts: Part) -> Expr:
             assert slot.parent
             slot.parent.pop()
         elif isinstance(part, Expr):
-            _fill(slot, part.copy() if again else part)
+            _put(slot, part.copy() if again else part)
         else:
             slot.replace([each.copy() if again else each for each in part])
     return statement
@@ -44,7 +49,7 @@ def enclosed(expression: Expr) -> Expr:
     return exp.Paren(this=expression) if is_operator or isinstance(expression, exp.Connector) else expression
 
 
-def _fill(slot: Expr, part: Expr) -> None:
+def _put(slot: Expr, part: Expr) -> None:
     parent = slot.parent
     if not isinstance(parent, exp.Table):
         slot.replace(enclosed(part) if isinstance(parent, exp.Binary | exp.Not) else part)
@@ -58,8 +63,13 @@ def _fill(slot: Expr, part: Expr) -> None:
 
 
 @cache
-def _parsed(name: str) -> Expr:
-    statement = sqlglot.parse_one((_FOLDER / f"{name}.sql").read_text(encoding="utf-8"))
+def _text_of(name: str) -> str:
+    return (_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+@cache
+def _parsed(sql: str) -> Expr:
+    statement = sqlglot.parse_one(sql)
     for node in statement.walk():
         node.comments = None
     return statement

@@ -84,7 +84,7 @@ chaid_sql.grow(sqlite3.connect(":memory:"), "SELECT 1 AS x, 1 AS y", "y")
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    assert "chaid_sql.backends.drivers" in modules
+    assert "chaid_sql.backends.postgres.engine" in modules
     assert not {"psycopg", "pymysql", "pyspark", "sqlalchemy", "trino", "clickhouse_connect"} & set(modules)
 
 

@@ -1,29 +1,31 @@
-"""DuckDB: a user's connection, the connection behind a relation, or an embedded one."""
+"""A session on DuckDB."""
 
-import atexit
 import json
 import os
 import re
-import shutil
-import tempfile
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cached_property
+from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import duckdb
-import pyarrow as pa
+from sqlglot import Expr
 
-from chaid_sql.backends.base import Engine, one_line
+from chaid_sql.backends.base import TEMPORARY_TABLE, Engine, Scratch, unique_name
+from chaid_sql.backends.drivers import Driver, Field
+from chaid_sql.backends.duckdb.dialect import DUCKDB
+from chaid_sql.backends.duckdb.driver import PERFECT_HASH_BITS, DuckDBDriver, embedded_connection
+from chaid_sql.backends.errors import one_line
 from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.frames import category_orders, to_arrow
 from chaid_sql.model.sources import Source, TableSource, named_source
 from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sources.paths import file_source, looks_like_path
+from chaid_sql.sql.expressions import literal
+from chaid_sql.sql.relations import table_sample
 
 _INTEGERS = [sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
 _PLAIN_TYPES = dict.fromkeys(_INTEGERS, ValueType.INTEGER) | {
@@ -44,66 +46,96 @@ _CAST_TYPES = dict.fromkeys(["timestamp_s", "timestamp_ms", "timestamp_ns"], Val
     "time_ns": ValueType.TIME,
 }
 _COLUMNAR_OPERATORS = re.compile(r"PROJECTION|FILTER|UNION|EMPTY_RESULT|SEQ_SCAN|\w*(PARQUET|ARROW|PANDAS)\w*")
-_INPUT_ERRORS = (
-    duckdb.BinderException,
-    duckdb.CatalogException,
-    duckdb.ConversionException,
-    duckdb.InvalidInputException,
-    duckdb.IOException,
-    duckdb.ParserException,
-)
-_CREATE_AS = re.compile(r'/\* chaid_sql \*/ CREATE [A-Z ]+(?:"[^"]*"\.?)+ AS (.*)', re.DOTALL)
-# A node-and-class key and a pack of codes take about 18 bits. Under this bound DuckDB groups them without hashing.
-_PERFECT_HASH_BITS = 20
+_INPUT_ERRORS = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.IOException)
+_FAILED_WRITE = re.compile(r"(?i)IO Error.*(could not (write|fsync|truncate)|no space|too large|quota)")
+# What only the user's own connection can see.
+_COUNT_SESSION_OBJECTS = """SELECT COUNT(*) FROM (
+SELECT 1 FROM duckdb_tables() WHERE temporary UNION ALL SELECT 1 FROM duckdb_views() WHERE temporary AND NOT internal
+UNION ALL SELECT 1 FROM duckdb_types() WHERE database_name = 'temp' AND NOT internal
+UNION ALL SELECT 1 FROM duckdb_functions() WHERE database_name = 'temp' UNION ALL SELECT 1 FROM duckdb_variables())"""
+_DEFAULT_PERFECT_HASH_BITS = "12"
 
 
-@cache
-def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
-    """Start one database a process, as that is slow. Sessions keep only temporary tables in it."""
-    spill = tempfile.mkdtemp(prefix="chaid_sql_")
-    atexit.register(shutil.rmtree, spill, ignore_errors=True)
-    settings: dict[str, Any] = {
-        "temp_directory": spill,
-        "perfect_ht_threshold": _PERFECT_HASH_BITS,
-        "enable_external_file_cache": False,
-    }
-    return duckdb.connect(config=settings)
+class DuckDB(Engine):
+    """DuckDB has no savepoints, so a transaction of ours on the user's connection would put their writes at risk.
 
+    The snapshot is held on a second connection to the same database instead, where that sees the same data.
+    """
 
-class DuckDBEngine(Engine):
-    dialect = "duckdb"
+    dialect = DUCKDB
+    drivers = (DuckDBDriver,)
+    file_signature = b"DUCK"
+    reads_files = True
 
-    def __init__(self, conn: Any) -> None:
-        """With None, each session has its own connection to an embedded database."""
-        super().__init__()
-        self._conn = conn
-        self.is_embedded = conn is None
-        self._relation_name = f"chaid_{uuid4().hex[:12]}"
-        self._owns_transaction = self.is_embedded
-        self._cleanup = ExitStack()
+    def __init__(self, driver: Driver, source: object = None) -> None:
+        super().__init__(driver, source)
+        self.is_embedded = driver.conn is None
         self._orders: dict[str, tuple[Value, ...]] = {}
 
-    @property
-    def _sql(self) -> Callable[[str], Any]:
-        # Unlike execute(), this binds a statement before it runs, so a mistyped name does not abort a transaction.
-        if isinstance(self._conn, duckdb.DuckDBPyRelation):
-            return partial(self._conn.query, self._relation_name)
-        sql: Callable[[str], Any] = self._conn.sql
-        return sql
+    @classmethod
+    def connection_of(cls, source: object) -> Any:
+        return source if isinstance(source, duckdb.DuckDBPyRelation) else None
 
-    @contextmanager
-    def session(self, *, writes: bool = False) -> Iterator[None]:
-        with self._cleanup as cleanup:
-            if self.is_embedded:
-                self._conn = cleanup.enter_context(_embedded_database(os.getpid()).cursor())
-                self._conn.execute("SET enable_progress_bar = false")
-            elif not writes:
-                self._widen_perfect_hashing()
-                if self.value("SELECT txid_current()") != self.value("SELECT txid_current()"):
-                    self.run("BEGIN TRANSACTION")
-                    self._owns_transaction = True
-                    cleanup.callback(self._quietly, "ROLLBACK")
-            yield
+    @classmethod
+    def open_file(cls, path: Path, *, writes: bool) -> Any:
+        return duckdb.connect(path, read_only=not writes)
+
+    @classmethod
+    def dbt_connection(cls, adapter: Any, handle: Any, cleanup: ExitStack) -> Any:
+        # The adapter would hold the file's lock until the program ends.
+        cleanup.callback(adapter.connections.close_all_connections)
+        return handle.cursor()
+
+    def _start(self) -> None:
+        driver = self.driver
+        if not isinstance(driver, DuckDBDriver):
+            return
+        if self.is_embedded:
+            driver.conn, driver.is_private = self.cleanup.enter_context(embedded_connection()), True
+            return
+        driver.is_in_users_transaction = self._in_transaction()
+        if self.writes:
+            return
+        settings = self._settings()
+        if self._sees_only_shared_data(driver):
+            self._move_to_second_connection(driver, settings)
+        if settings["perfect_ht_threshold"] == _DEFAULT_PERFECT_HASH_BITS and settings["lock_configuration"] == "false":
+            self.control(f"SET SESSION perfect_ht_threshold = {PERFECT_HASH_BITS}")
+            self.cleanup.callback(self.tidy, "RESET SESSION perfect_ht_threshold")
+
+    def resume(self) -> None:
+        if isinstance(self.driver, DuckDBDriver) and not self.driver.is_private:
+            self.driver.is_in_users_transaction = self._in_transaction()
+
+    def _in_transaction(self) -> bool:
+        return bool(self.control("SELECT txid_current()") == self.control("SELECT txid_current()"))
+
+    def _settings(self) -> dict[str, str]:
+        found = self.control("SELECT MAP(LIST(name), LIST(value)) FROM duckdb_settings()")
+        return dict(found.column(0)[0].as_py())
+
+    def _sees_only_shared_data(self, driver: DuckDBDriver) -> bool:
+        if driver.is_in_users_transaction or isinstance(self.source, duckdb.DuckDBPyRelation):
+            return False
+        is_plain = isinstance(driver.conn, duckdb.DuckDBPyConnection)
+        return is_plain and not self.value(" ".join(_COUNT_SESSION_OBJECTS.split()))
+
+    def _move_to_second_connection(self, driver: DuckDBDriver, settings: Mapping[str, str]) -> None:
+        """The user's SQL must mean the same there, so it takes the first one's time zone, search path and so on."""
+        first, second = driver.conn, self.cleanup.enter_context(driver.conn.cursor())
+        driver.conn = second
+        try:
+            for name, value in self._settings().items():
+                # The search path holds the schema too.
+                if name != "schema" and settings.get(name, value) != value:
+                    second.execute(f"SET SESSION {name} = ?", [settings[name]])
+        except duckdb.Error:
+            # The settings are locked.
+            driver.conn = first
+            return
+        driver.is_private = True
+        if not self.stays_open:
+            self.control("BEGIN TRANSACTION")
 
     def attach(self, source: object, reader: Mapping[str, Any]) -> Source:
         named = named_source(source) if isinstance(source, str) else None
@@ -112,66 +144,77 @@ class DuckDBEngine(Engine):
             return file_source(source, reader)
         if reader:
             raise InputError("Reader options apply only to a Parquet or CSV path.")
-        if named or source is self._conn:
-            return named or TableSource(self._relation_name)
+        if named:
+            return named
         if not isinstance(source, duckdb.DuckDBPyRelation):
             source = to_arrow(source)
             self._orders = category_orders(source)
-        name = f"chaid_{uuid4().hex[:12]}"
+        return TableSource(self.register(source))
+
+    def register(self, data: Any) -> str:
+        """``data`` is an Arrow table or dataset, or a relation."""
+        if not isinstance(self.driver, DuckDBDriver):
+            return super().register(data)
+        if data is self.driver.conn:
+            return self.driver.relation_name
+        name = unique_name()
         try:
-            self._conn.register(name, source)
+            self.driver.conn.register(name, data)
         except duckdb.Error as error:
             raise InputError(f"DuckDB cannot read the source: {one_line(error)}") from None
-        self._cleanup.callback(self._unregister, name)
-        return TableSource(name)
+        self.cleanup.callback(self._unregister, name)
+        return name
 
-    def is_columnar(self, sql: str) -> bool:
-        operators = json.loads(self.run(f"EXPLAIN (FORMAT JSON) {sql}").column(1)[0].as_py())
-        for operator in operators:
-            operators.extend(operator["children"])
-        return all(_COLUMNAR_OPERATORS.fullmatch(operator["name"].strip()) for operator in operators)
+    def write_file(self, select: str, path: Path, file_format: str) -> int:
+        options = f"FORMAT {file_format}" + (", DELIMITER '\t'" if ".tsv" in path.name[-8:].lower() else "")
+        return int(
+            self.value(f"COPY ({select}) TO {self.dialect.render(literal(str(path), self.dialect))} ({options})")
+        )
 
-    def _fetch(self, sql: str) -> pa.Table:
-        if self._owns_transaction and not isinstance(self._conn, duckdb.DuckDBPyRelation):
-            # Binding once saves a quarter of a small query's time. DuckDB's warning is about copying large results.
-            warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
-            return self._conn.execute(sql).to_arrow_table()
-        # In the caller's transaction, a SELECT that cannot be bound must fail before the CREATE around it does.
-        if created := _CREATE_AS.match(sql):
-            self._sql(created[1])
-        result = self._sql(sql)
-        return pa.table({}) if result is None else result.to_arrow_table()
+    def _unregister(self, name: str) -> None:
+        with suppress(duckdb.Error):
+            self.driver.conn.unregister(name)
 
-    def _describe(self, sql: str) -> list[Column]:
-        # A syntax error would abort the caller's transaction if the connection's own parser met it.
-        getattr(self._conn, "extract_statements", duckdb.extract_statements)(sql)
-        relation = self._sql(sql)
-        return [self._column(*each) for each in zip(relation.columns, relation.types, strict=True)]
-
-    def _column(self, name: str, data_type: Any) -> Column:
+    def _column(self, field: Field) -> Column:
+        if not isinstance(self.driver, DuckDBDriver):
+            return super()._column(field)
+        data_type = field.type
         value_type = None if str(data_type) == "JSON" else (_PLAIN_TYPES | _CAST_TYPES).get(data_type.id)
-        column = Column(name, str(data_type), value_type, cast=data_type.id in _CAST_TYPES)
+        column = Column(field.name, str(data_type), value_type, cast=data_type.id in _CAST_TYPES)
         if data_type.id == "enum":
             return replace(column, type_name="ENUM", order=tuple(dict(data_type.children)["values"]))
-        return replace(column, order=self._orders.get(name))
+        return replace(column, order=self._orders.get(field.name))
 
     def _explained(self, error: Exception, sql: str) -> ChaidError:
         if isinstance(error, RuntimeError) and "interrupted" in str(error):
             raise KeyboardInterrupt from None
-        return InputError(one_line(error)) if isinstance(error, _INPUT_ERRORS) else super()._explained(error, sql)
+        if isinstance(error, duckdb.BinderException | duckdb.CatalogException | duckdb.ParserException):
+            return InputError(one_line(error))
+        if isinstance(error, _INPUT_ERRORS) and not _FAILED_WRITE.search(str(error)):
+            return InputError(self._reason(error, sql))
+        return super()._explained(error, sql)
 
-    def _widen_perfect_hashing(self) -> None:
-        """Raise the setting for this session alone, unless the user has chosen a value or locked the settings."""
-        found = self.run("SELECT current_setting('perfect_ht_threshold'), current_setting('lock_configuration')")
-        if [column[0].as_py() for column in found.columns] == [12, False]:
-            self.run(f"SET SESSION perfect_ht_threshold = {_PERFECT_HASH_BITS}")
-            self._cleanup.callback(self._quietly, "RESET SESSION perfect_ht_threshold")
+    @cached_property
+    def scratch(self) -> Scratch | None:
+        return TEMPORARY_TABLE
 
-    def _quietly(self, sql: str) -> None:
-        """Clean up without hiding the error that may have made it fail."""
-        with suppress(ChaidError):
-            self.run(sql)
+    def _steps(self, select: str) -> list[dict[str, Any]]:
+        """List the operators of a SELECT's plan, from the top."""
+        plans = dict(zip(*self.run(f"EXPLAIN (FORMAT JSON) {select}").to_pydict().values(), strict=True))
+        steps: list[dict[str, Any]] = json.loads(plans.get("physical_plan") or plans["logical_opt"])
+        for step in steps:
+            steps.extend(step["children"])
+        return steps
 
-    def _unregister(self, name: str) -> None:
-        with suppress(duckdb.Error):
-            self._conn.unregister(name)
+    def is_columnar(self, select: str) -> bool:
+        return all(_COLUMNAR_OPERATORS.fullmatch(step["name"].strip()) for step in self._steps(select))
+
+    def is_costly(self, select: str) -> bool:
+        return not self.is_columnar(select)
+
+    def estimate_rows(self, select: str) -> int | None:
+        estimates = (step["extra_info"].get("Estimated Cardinality") for step in self._steps(select))
+        return next((int(each) for each in estimates if each and int(each) > 1), None)
+
+    def sample_clause(self, percent: float, seed: int) -> Expr | None:
+        return table_sample("SYSTEM", percent, seed)

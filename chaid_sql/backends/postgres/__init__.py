@@ -1,0 +1,1 @@
+"""PostgreSQL: its drivers, its dialect and its session."""

@@ -1,0 +1,1 @@
+"""Spark: its sessions, its dialect and its settings."""

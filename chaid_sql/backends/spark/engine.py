@@ -1,0 +1,124 @@
+"""A session on Spark."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar
+
+from sqlglot import Expr
+
+from chaid_sql.backends.address import Address
+from chaid_sql.backends.base import Engine, Scratch, unique_name
+from chaid_sql.backends.drivers import Driver
+from chaid_sql.backends.spark.drivers import DbtWrapper, SparkSession
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.frames import library_of
+from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Column
+from chaid_sql.sql.dialects import Dialect, Shape
+from chaid_sql.sql.relations import table_sample
+
+SPARK = Dialect(
+    "spark",
+    shape=Shape.EXPLODE,
+    samples=True,
+    position="ARRAY_POSITION(y, x)",
+    is_nan="ISNAN(x)",
+    quotient="x DIV y",
+    # Spark would substitute a variable for ${name}.
+    unwritable=r"\0|\$(?=\{)",
+    casts={ValueType.TIMESTAMP: "CAST(x AS TIMESTAMP_NTZ)", ValueType.TIMESTAMPTZ: "CAST(x AS TIMESTAMP)"},
+    md5_prefix="CAST(CONV(SUBSTRING(MD5(x), 1, y), 16, 10) AS BIGINT)",
+    row_hash="SHIFTRIGHTUNSIGNED(XXHASH64(CAST(STRUCT(x) AS STRING)), 1)",
+)
+
+# A temporary view, kept on the executors until it is dropped.
+CACHED_VIEW = Scratch("CACHE TABLE {table} AS {rows}", "DROP VIEW IF EXISTS {table}")
+
+# These replace only a default, never a choice of the user's.
+_TUNING = {
+    # Java never compiles a method past 8,000 bytes, so a long CASE runs many times slower unless it is split.
+    "spark.sql.codegen.hugeMethodLimit": "8000",
+}
+
+
+class Spark(Engine):
+    dialect = SPARK
+    aliases = ("sc", "glue")
+    drivers: ClassVar[tuple[type[Driver], ...]] = (SparkSession, DbtWrapper)
+    driver_module = "pyspark.sql"
+    type_synonyms: ClassVar[Mapping[str, str]] = {"timestamp": "timestamptz"}
+    # A cached frame is cheap, whatever made it.
+    costly_steps = r"(?s)\A(?!.*InMemoryRelation).*(Join|Aggregate|Window|Sort |CartesianProduct|EvalPython)"
+
+    @classmethod
+    def connection_of(cls, source: Any) -> Any:
+        return source.sparkSession if _is_frame(source) else None
+
+    @classmethod
+    def connect(cls, module: Any, address: Address) -> Any:
+        builder = module.SparkSession.builder
+        if address.url.startswith("sc:"):
+            return builder.remote(address.url).getOrCreate()
+        master = {"spark.master": f"spark://{address.host}:{address.port or 7077}"} if address.host else {}
+        return builder.config(map={"spark.app.name": "chaid_sql"} | master | address.options).getOrCreate()
+
+    def _start(self) -> None:
+        if not isinstance(self.driver, SparkSession):
+            return
+        # A frame's view can be made only in its own session.
+        self.driver.conn = self.connection_of(self.source) or self.driver.conn
+        settings = self.driver.conn.conf
+        for name, value in _TUNING.items():
+            # Some hosts lock the settings.
+            with suppress(Exception):
+                if settings.get(name, None) is None:
+                    settings.set(name, value)
+                    self.cleanup.callback(self._unset, name, value)
+
+    def _unset(self, name: str, ours: str) -> None:
+        with suppress(Exception):
+            if self.driver.conn.conf.get(name) == ours:
+                self.driver.conn.conf.unset(name)
+
+    def register(self, data: Any) -> str:
+        if not _is_frame(data):
+            return super().register(data)
+        if data.isStreaming:
+            raise InputError("The source is a streaming DataFrame. Give one that holds still.")
+        name = unique_name()
+        self.cleanup.callback(self.tidy, CACHED_VIEW.drop.format(table=name))
+        with self.translating_errors():
+            # Dropping a view of the frame itself would uncache the frame.
+            data.where("true").createTempView(name)
+        return name
+
+    def column(self, name: str, type_name: str) -> Column:
+        # A Thrift server calls a string STRING_TYPE.
+        return super().column(name, type_name.removesuffix("_TYPE"))
+
+    @cached_property
+    def scratch(self) -> Scratch | None:
+        """A server may refuse to cache, as Databricks' serverless ones do."""
+        is_local = isinstance(self.driver, SparkSession) and not self.driver.is_remote
+        return CACHED_VIEW if is_local else self._first_that_works(CACHED_VIEW)
+
+    def has_table(self, table: str) -> bool:
+        """Ask the catalog, since a failed statement would log Java's stack."""
+        if not isinstance(self.driver, SparkSession):
+            return super().has_table(table)
+        with self.translating_errors():
+            return bool(self.driver.conn.catalog.tableExists(table))
+
+    def estimate_rows(self, select: str) -> int | None:
+        """Only a table that has been analysed has a count."""
+        found = re.search(r"Optimized Logical Plan ==\n.*rowCount=([\d.E+]+)", self.plan(f"COST {select}"))
+        return round(float(found[1])) if found else None
+
+    def sample_clause(self, percent: float, seed: int) -> Expr | None:
+        return table_sample(None, percent, seed)
+
+
+def _is_frame(source: object) -> bool:
+    return "pyspark" in library_of(source) and hasattr(type(source), "createTempView")

@@ -1,2 +1,0 @@
--- Remove a table that the library made.
-DROP TABLE IF EXISTS :table

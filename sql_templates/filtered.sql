@@ -1,2 +1,0 @@
--- A source narrowed by the user's own filter. It has no alias, so the filter may name the table.
-SELECT * FROM :source WHERE :condition
