@@ -88,7 +88,7 @@ def predictions(tree: TreeModel, frame: Any) -> "DataFrame":
     if names:
         # A column with no value has whatever type its library gives to nothing. As text it converts to any.
         columns = [pa.nulls(len(each), pa.string()) if each.null_count == len(each) else each for each in table.columns]
-        with open_workspace(Access(None, pa.table(columns, table.column_names))) as workspace:
+        with open_workspace(Access(None, pa.table(columns, table.column_names), shows_values=True)) as workspace:
             leaves = leaves_in_order(workspace, tree)
     else:
         leaves = np.zeros(table.num_rows, dtype=np.intp)

@@ -37,7 +37,9 @@ class Origin:
 
     def access(self, conn: object) -> Access:
         options = self.options
-        return Access(conn, self.source, options.dialect, options.reader_options, options.temp_tables)
+        return Access(
+            conn, self.source, options.dialect, options.reader_options, options.temp_tables, max_bytes=options.max_bytes
+        )
 
     def remembered(self, dialect: str) -> "Origin":
         """Return what a tree keeps once a call on an engine of that dialect is over."""
