@@ -1,0 +1,144 @@
+"""The forms of counting SQL that every engine can run."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from sqlglot import Expr, exp
+
+from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Variable
+from chaid_sql.sql.counting.routes import CodeReader, Route, forks_by_depth, nested_cases
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.expressions import (
+    Type,
+    binary,
+    case,
+    cast,
+    internal_column,
+    is_missing,
+    literal,
+    named,
+    number,
+    operand,
+    pick,
+    plus,
+    search,
+    shallow,
+    times,
+)
+from chaid_sql.sql.relations import Rows
+
+# Each field of a date or a time, with more days than its next smaller field can reach.
+_DATE_FIELDS = {"YEAR": 372.0, "MONTH": 31.0, "DAY": 1.0}
+_TIME_FIELDS = {"HOUR": 1 / 24, "MINUTE": 1 / 1440}
+_RECENT_YEAR = 2025
+
+
+class CountingSql:
+    """Writes the pieces of the queries that count. No override may change a result."""
+
+    # How a level's query totals by many packs of codes.
+    level_shape = Shape.CROSS
+    # How a profile totals by many columns, and the same for many rows whose columns can be read one by one.
+    profile_shape = Shape.CROSS
+    columnar_profile_shape: Shape | None = None
+    # The most bits of codes that are grouped by together.
+    pack_bits = 12
+    # Whether a scratch table of codes pays for itself however few the rows.
+    storing_is_cheap = False
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def code(self, variable: Variable, stride: int = 1) -> Expr:
+        """Return a variable's code times ``stride``. A category that the variable does not know gives NULL."""
+        return self.bin_code(variable, stride) if variable.has_thresholds else self.label_code(variable, stride)
+
+    def bin_code(self, variable: Variable, stride: int) -> Expr:
+        """Find an ordered variable's code by comparing it with the breaks."""
+        last = variable.size - variable.has_missing - 1
+        breaks = [literal(each, self.dialect) for each in variable.values[:last]]
+        codes = [number(each * stride) for each in range(last)]
+        above_all = case(self.missing_code(variable, stride), number(last * stride))
+        return search(operand(variable, self.dialect), breaks, [*codes, above_all])
+
+    def label_code(self, variable: Variable, stride: int) -> Expr:
+        """Find a category's code by its label."""
+        whens = [(literal(each, self.dialect), number(code * stride)) for code, each in enumerate(variable.values)]
+        found = case(whens, self.pooled_code(variable, stride), on=operand(variable, self.dialect))
+        return case(self.missing_code(variable, stride), found)
+
+    def missing_code(self, variable: Variable, stride: int) -> list[tuple[Expr, Expr]]:
+        """Return the WHEN that gives a missing value its code, if the variable has one."""
+        if not variable.has_missing:
+            return []
+        missing = is_missing(operand(variable, self.dialect), variable.value_type, self.dialect)
+        return [(missing, number((variable.size - 1) * stride))]
+
+    def pooled_code(self, variable: Variable, stride: int) -> Expr | None:
+        return number(len(variable.values) * stride) if variable.pooled else None
+
+    def join_for(self, variable: Variable) -> Expr | None:
+        """Return the join, if any, that a variable's code reads from."""
+        return None
+
+    def word(self, codes: Sequence[Expr], bits: int) -> Expr:
+        """Put codes, each already times its stride, into one integer of that many bits."""
+        if bits > 31:
+            codes = [cast(each, Type.BIGINT) for each in codes]
+        return reduce(plus, codes)
+
+    def field(self, word: Expr, offset: int, bits: int, word_bits: int) -> Expr:
+        """Read ``bits`` bits out of a word, from ``offset`` up."""
+        value = self.dialect.fragment(self.dialect.quotient, word, y=number(2**offset)) if offset else word
+        return value if offset + bits == word_bits else binary(exp.Mod, value, 2**bits)
+
+    def narrow(self, value: Expr, size: int) -> Expr:
+        """Give integers under ``size`` the type that is quickest to group by."""
+        return value
+
+    def bounded(self, group: Expr, size: int, other_size: int) -> Expr:
+        """Return what to group by for integers under ``size``, beside others under ``other_size``."""
+        return group
+
+    def lookup(self, index: Expr, numbers: Sequence[float]) -> Expr:
+        """Choose ``numbers[index]``."""
+        if len(set(numbers)) == 1:
+            return number(numbers[0])
+        return pick(index, [number(each) for each in numbers])
+
+    def routed(self, rows: Expr, route: Route, code: CodeReader) -> tuple[Expr, Expr]:
+        """Return the rows, with any columns that routing needs, and the expression for each row's part."""
+        return rows, shallow(nested_cases(route, code), len(list(forks_by_depth(route))), self.dialect)
+
+    def fenced(self, rows: Expr) -> Expr:
+        """Have a SELECT's columns computed once for each row, where the engine would repeat them at each use."""
+        return rows
+
+    def numbered(self, rows: Expr, columns: Sequence[str], by: str, name: str) -> Expr:
+        """Select the columns, and as ``name`` each row's number, from 1, among those with the same ``by``."""
+        order = exp.Order(expressions=[exp.Ordered(this=internal_column(by), nulls_first=False)])
+        position = exp.Window(this=exp.RowNumber(), partition_by=[internal_column(by)], order=order)
+        return Rows(rows).select({each: internal_column(each) for each in columns} | {name: position})
+
+    def position(self, value: Expr, value_type: ValueType) -> Expr:
+        """Place an ordered value on a line, as a double that never falls as the value rises."""
+        if value_type.is_number:
+            return cast(value, Type.DOUBLE)
+        fields = {} if value_type is ValueType.TIME else _DATE_FIELDS
+        # The hour of an instant goes back when summer time ends.
+        if value_type in (ValueType.TIME, ValueType.TIMESTAMP):
+            fields = fields | _TIME_FIELDS
+        terms = []
+        for field, days in fields.items():
+            part = cast(exp.Extract(this=exp.Var(this=field), expression=value.copy()), Type.DOUBLE)
+            terms.append(times(plus(part, -_RECENT_YEAR) if field == "YEAR" else part, days))
+        return reduce(plus, terms)
+
+
+def with_column(rows: Expr, name: str, value: Expr) -> Expr:
+    """Select the rows with one more column, for a step that uses the step before it more than once."""
+    select = Rows(rows).keep()
+    select.append("expressions", named(value, name))
+    return select

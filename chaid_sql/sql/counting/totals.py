@@ -1,0 +1,72 @@
+"""Totals by each of several columns in turn, from one statement. Binning and growing both rest on this."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from sqlglot import Expr, exp
+
+from chaid_sql.sql.expressions import binary, case, constant_rows, internal_column, number, pick
+from chaid_sql.sql.templates import template
+
+# In the result, which column a row is about, and that column's value.
+ITEM, VALUE = "chaid_item", "chaid_value"
+
+
+class Shape(Enum):
+    """How totals by many columns come from one statement. Each has a template, ``counts_*.sql``."""
+
+    SETS = "sets"
+    CROSS = "cross"
+    UNION = "union"
+    EXPLODE = "explode"
+
+
+def item_name(item: int) -> str:
+    """Name the column that ``totals_by_each`` reads an item from."""
+    return f"chaid_v{item}"
+
+
+def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr], keys: Sequence[str] = ()) -> Expr:
+    """Group ``rows`` by the keys and one item at a time, reading them once. The items must share a type.
+
+    The result has the columns ``chaid_item``, ``chaid_value``, the keys and the totals.
+    """
+    values = [internal_column(item_name(item)) for item in range(items)]
+    shared = {"rows": rows, "keys": [internal_column(key) for key in keys], "totals": totals}
+    if shape is Shape.EXPLODE:
+        return template("counts_explode", items=exp.Array(expressions=values), **shared)
+    if shape is Shape.CROSS:
+        inputs = dict.fromkeys(column.name for total in totals for column in total.find_all(exp.Column))
+        return template(
+            "counts_cross",
+            items=constant_rows([ITEM], ([item] for item in range(items))),
+            value=pick(exp.column(ITEM, "chaid_items"), values),
+            carried=[internal_column(name) for name in (*keys, *inputs)],
+            **shared,
+        )
+
+    def by_set(results: Sequence[Expr]) -> Expr:
+        grouped = (binary(exp.EQ, exp.Grouping(expressions=[value.copy()]), 0) for value in values[:-1])
+        return case(zip(grouped, results, strict=False), results[-1])
+
+    return template(
+        "counts_sets",
+        item=by_set([number(item) for item in range(items)]),
+        value=by_set([value.copy() for value in values]),
+        sets=[exp.Tuple(expressions=[*(internal_column(key) for key in keys), value]) for value in values],
+        **shared,
+    )
+
+
+def branch(
+    rows: Expr, item: int, results: Sequence[Expr], groups: Sequence[Expr], condition: Expr | None = None
+) -> Expr:
+    """Total by one item alone, as a branch of a ``union``."""
+    return template("counts_by_one", rows=rows, item=number(item), results=results, groups=groups, condition=condition)
+
+
+def union(branches: Sequence[Expr]) -> Expr:
+    statement = branches[0]
+    for each in branches[1:]:
+        statement = exp.Union(this=statement, expression=each, distinct=False)
+    return statement
