@@ -33,7 +33,8 @@ class SourceChangedError(DatabaseError):
     def __init__(self) -> None:
         super().__init__(
             "The source changed between two queries, so its counts no longer add up. "
-            "Use a copy that holds still, and a query without random sampling."
+            "Use a copy that holds still. If the source draws random rows, give it whole and pass sample=, "
+            "which draws a repeatable sample."
         )
 
 

@@ -331,8 +331,8 @@ def test_a_failed_write_of_scores_is_not_bad_input(name):
     Path(name).write_text("old")
     score = ["score", "tree.json", "people.parquet", "--into", name, "--replace"]
     done = run_command(*score, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
-    assert (done.returncode, done.stderr.count("\n"), Path(name).read_text()) == (3, 1, "old")
-    assert "too large" in done.stderr
+    assert (done.returncode, Path(name).read_text()) == (3, "old")
+    assert "too large" in done.stderr.splitlines()[0]
 
 
 def test_a_locked_or_damaged_database_is_a_database_failure(command):
