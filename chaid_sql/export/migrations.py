@@ -11,13 +11,14 @@ Document = dict[str, Any]
 
 
 def _from_version_1(document: Document) -> Document:
-    """Release 0.1 had no presets. It followed SPSS's rules, except in CART."""
+    """Release 0.1 had no presets. It followed SPSS's rules, except in CART, and drew a holdout by whole rows."""
     rules = {
         "spss_bins": True,
         "influence_weights": True,
         "rounds_frequencies": True,
         "plain_size_floor": True,
         "keeps_rare_labels": True,
+        "hashes_every_column": True,
     }
     return document | {"settings": document.get("settings", {}) | {"rules": rules}}
 

@@ -1,6 +1,5 @@
 """What it takes to grow another program's tree."""
 
-import dataclasses
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Rules:
-    """The points on which SPSS differs from our defaults. A preset turns them all on, and a saved tree keeps them."""
+    """The points on which SPSS, or an older release, differs from our defaults. A saved tree keeps its own."""
 
     # Plain equal-count bins, in which a very common value may swallow its neighbours.
     spss_bins: bool = False
@@ -22,9 +21,18 @@ class Rules:
     crt_ignores_sizes: bool = False
     # A label is fetched even if only a handful of cases hold it.
     keeps_rare_labels: bool = False
+    # A drawn holdout hashes all the source's columns, not only those in use. Only trees of format 1 do so.
+    hashes_every_column: bool = False
 
 
-SPSS_RULES = Rules(**{each.name: True for each in dataclasses.fields(Rules)})
+SPSS_RULES = Rules(
+    spss_bins=True,
+    influence_weights=True,
+    rounds_frequencies=True,
+    plain_size_floor=True,
+    crt_ignores_sizes=True,
+    keeps_rare_labels=True,
+)
 
 
 class Preset(StrEnum):
