@@ -21,6 +21,7 @@ from chaid_sql.model.errors import ChaidError, DatabaseError, InputError
 from chaid_sql.model.redaction import redacted
 from chaid_sql.model.sources import Query, Source, named_source
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect
 
 SIGNATURE = "/* chaid_sql */ "
@@ -48,10 +49,14 @@ class Engine:
     A subclass states what differs from this plainest of engines. Only ``dialect`` and ``drivers`` are required.
     """
 
-    dialect: ClassVar[Dialect]
+    dialect: Dialect
+    # Writes the queries that count. A subclass has forms that this engine runs faster.
+    counting: ClassVar[type[CountingSql]] = CountingSql
     drivers: ClassVar[tuple[type[Driver], ...]] = ()
     # Its other names: as a dialect, as the scheme of a URL and as a dbt adapter.
     aliases: ClassVar[tuple[str, ...]] = ()
+    # The usual scheme of its URLs, if that is an alias.
+    url_scheme: ClassVar[str | None] = None
     # The module that ``connect`` needs. The package's extra that installs it has the dialect's name.
     driver_module: ClassVar[str | None] = None
     # Where a database is one file: what that file holds among its first bytes.
@@ -83,6 +88,8 @@ class Engine:
         self.is_cancelled = False
         self.bytes_read = 0
         self.shows_values = False
+        self._is_control = False
+        self._plans: dict[str, str] = {}
 
     # Connecting
 
@@ -158,6 +165,8 @@ class Engine:
 
     def run(self, sql: str) -> pa.Table:
         """Run a statement and return its rows."""
+        if self._is_control:
+            return self._logged(sql, self.driver.fetch)
         with self._statement():
             return self._logged(sql, self._fetch)
 
@@ -171,7 +180,11 @@ class Engine:
 
     def control(self, sql: str) -> pa.Table:
         """Run a statement that manages the session. It reads no row of the user's, and is never cancelled."""
-        return self._logged(sql, self.driver.fetch)
+        self._is_control = True
+        try:
+            return self.run(sql)
+        finally:
+            self._is_control = False
 
     def tidy(self, sql: str) -> None:
         """Run a statement that cleans up, even after cancelling, and without hiding the error that came first."""
@@ -299,13 +312,15 @@ class Engine:
 
     def plan(self, select: str) -> str:
         """Return the engine's plan for a SELECT, as text."""
-        try:
-            rows = self.run(f"{self.explain} {select}").to_pylist()
-        except CancelledError:
-            raise
-        except DatabaseError:
-            return ""
-        return "\n".join(" ".join(map(str, row.values())) for row in rows)
+        if select not in self._plans:
+            try:
+                rows = self.run(f"{self.explain} {select}").to_pylist()
+            except CancelledError:
+                raise
+            except DatabaseError:
+                rows = []
+            self._plans[select] = "\n".join(" ".join(map(str, row.values())) for row in rows)
+        return self._plans[select]
 
     def is_costly(self, select: str) -> bool | None:
         """Say whether a SELECT does more than scan and filter tables, so that running it again is dear."""

@@ -14,6 +14,8 @@ from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine, Scratch
 from chaid_sql.backends.drivers import Client, Field, table_of
 from chaid_sql.model.errors import DatabaseError
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Replacing, Shape
 
 BIGQUERY = Dialect(
@@ -23,6 +25,7 @@ BIGQUERY = Dialect(
     folds_table_names=False,
     # A project's name may start with a domain, as in example.com:project.
     table_pattern=r"`?([\w.-]+:[\w-]+)`?\.`?(\w+)`?\.`?([^`.]+)`?",
+    epoch="UNIX_SECONDS(x)",
     is_nan="IS_NAN(x)",
     quotient="DIV(x, y)",
     exact_text="COLLATE(CAST(x AS STRING), '')",
@@ -77,10 +80,16 @@ class BigQueryClient(Client):
             raise
 
 
+class BigQueryCounting(CountingSql):
+    level_shape = Totals.SETS
+    profile_shape = Totals.SETS
+
+
 class BigQuery(Engine):
     """Its TABLESAMPLE draws other rows each time. Only Google's client can estimate bytes or hold a session."""
 
     dialect = BIGQUERY
+    counting = BigQueryCounting
     drivers = (BigQueryClient,)
     driver_module = _MODULE
     type_synonyms: ClassVar[Mapping[str, str]] = {

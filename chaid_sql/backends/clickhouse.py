@@ -15,6 +15,8 @@ from chaid_sql.backends.drivers import Client, Field, table_of
 from chaid_sql.backends.interrupts import in_background
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Replacing, Shape
 
 _WRAPPED_TYPE = re.compile(r"^(?:(?:LowCardinality|Nullable)\()+(.*?(?:\(.*?\))?)\)+$", re.DOTALL)
@@ -35,6 +37,7 @@ CLICKHOUSE = Dialect(
     replacing=Replacing.ONE_STATEMENT,
     table_options="ENGINE = MergeTree ORDER BY tuple()",
     constants=_typed_columns,
+    epoch="toFloat64(toDateTime64(x, 0))",
     is_nan="isNaN(x)",
     quotient="intDiv(x, y)",
     exact_text="toString(x)",
@@ -84,8 +87,15 @@ class ClickHouseConnect(Client):
         self.conn.command(f"KILL QUERY WHERE query_id = '{self._query_id}'", settings={"session_id": self._query_id})
 
 
+class ClickHouseCounting(CountingSql):
+    # Three to six times as fast as a cross join.
+    level_shape = Totals.SETS
+    profile_shape = Totals.SETS
+
+
 class ClickHouse(Engine):
     dialect = CLICKHOUSE
+    counting = ClickHouseCounting
     drivers = (ClickHouseConnect,)
     driver_module = "clickhouse_connect"
     type_synonyms: ClassVar[Mapping[str, str]] = {"datetime": "datetime()"}

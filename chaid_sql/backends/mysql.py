@@ -1,9 +1,14 @@
 """MySQL and MariaDB."""
 
 import copy
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
+import pyarrow as pa
+
+from chaid_sql.backends.base import SIGNATURE
 from chaid_sql.backends.drivers import Driver
 from chaid_sql.backends.transactions import WOULD_COMMIT, SnapshotEngine
 from chaid_sql.model.errors import DatabaseError, InputError
@@ -24,6 +29,9 @@ MYSQL = Dialect(
     md5_prefix="CAST(CONV(LEFT(MD5(CONVERT(x USING utf8mb4)), y), 16, 10) AS SIGNED)",
     type_name="CASE WHEN CHARSET(x) = 'binary' THEN 'binary' ELSE 'text' END",
 )
+
+# MySQL 9.6 has MD5 only as a component that must be installed.
+_WITHOUT_MD5 = replace(MYSQL, md5_prefix="CAST(CONV(LEFT(SHA2(CONVERT(x USING utf8mb4), 256), y), 16, 10) AS SIGNED)")
 
 _IN_TRANSACTION = "1568"
 _COUNT_WRITES = "SHOW SESSION STATUS WHERE Variable_name REGEXP '^Com_(insert|update|delete|replace|load)'"
@@ -62,6 +70,19 @@ class MySQL(SnapshotEngine):
     costly_steps = r"\n|Using temporary|Using filesort"
 
     _writes_at_start: object = None
+
+    def _start(self) -> None:
+        super()._start()
+        try:
+            self.control("SELECT MD5('')")
+        except DatabaseError:
+            self.dialect = _WITHOUT_MD5
+
+    def _fetch(self, sql: str) -> pa.Table:
+        """The session's sql_select_limit would cut short the result of a SELECT that has no LIMIT."""
+        if sql.removeprefix(SIGNATURE).startswith(("SELECT", "WITH")) and not re.search(r"LIMIT \d+$", sql):
+            sql += f" LIMIT {2**63 - 1}"
+        return super()._fetch(sql)
 
     def _begin(self) -> bool:
         try:

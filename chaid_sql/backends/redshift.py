@@ -15,13 +15,14 @@ from chaid_sql.backends.interrupts import in_background
 from chaid_sql.backends.postgres.drivers import Psycopg, Psycopg2
 from chaid_sql.backends.postgres.engine import Postgres
 from chaid_sql.model.errors import ChaidError
+from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect, Replacing
 
-# Its grouping sets may hold no constant, which a node's number at the root would be, so it counts by a cross join.
 REDSHIFT = Dialect(
     "redshift",
     replacing=Replacing.TRANSACTION,
     is_nan="x = CAST('NaN' AS DOUBLE PRECISION)",
+    epoch="EXTRACT(EPOCH FROM x)",
     quotient="x / y",
     # A cast would cut text to its stated width, and a wide one makes every row take that much memory.
     exact_text="x || ''",
@@ -59,6 +60,9 @@ class Redshift(Postgres):
     """It has no savepoints, so a failed statement aborts its transaction."""
 
     dialect = REDSHIFT
+    url_scheme = None
+    # Its grouping sets may hold no constant, which a node's number at the root would be.
+    counting = CountingSql
     drivers = (RedshiftConnector, RedshiftByPsycopg, RedshiftByPsycopg2)
     driver_module = "redshift_connector"
     costly_steps = r"Join|Nested Loop|Aggregate|Window|Sort|Unique|Intersect|Except"

@@ -65,7 +65,7 @@ def engine_for(conn: Any, source: Any, dialect: str | None = None) -> Engine:
         conn = next((each for each in brought if each is not None), None)
     found, driver = _recognise(conn)
     if found and told and not (issubclass(told, found) or issubclass(found, told)):
-        raise InputError(f"The connection is to {found.dialect.name}, so the dialect cannot be {dialect!r}.")
+        raise InputError(f"The connection is to {found.dialect.name}, so the dialect cannot be {told.dialect.name!r}.")
     engine = told if told and (found is None or issubclass(told, found)) else found
     if engine is None:
         kind = f"{type(conn).__module__}.{type(conn).__name__}"

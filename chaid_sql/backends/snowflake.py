@@ -15,6 +15,8 @@ from chaid_sql.backends.transactions import WOULD_COMMIT
 from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Replacing, Shape
 from chaid_sql.sql.relations import table_sample
 
@@ -25,6 +27,7 @@ SNOWFLAKE = Dialect(
     folds_columns_to_upper=True,
     # Even with an exponent, a bare number is a decimal.
     double="CAST(x AS DOUBLE)",
+    epoch="DATE_PART(EPOCH_SECOND, x)",
     is_nan="x = CAST('NaN' AS DOUBLE)",
     infinity="CAST('inf' AS DOUBLE)",
     exact_text="COLLATE(CAST(x AS VARCHAR), '')",
@@ -46,10 +49,16 @@ class SnowflakeConnector(Driver):
             cursor.execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({int(self.conn.session_id)})")
 
 
+class SnowflakeCounting(CountingSql):
+    level_shape = Totals.SETS
+    profile_shape = Totals.SETS
+
+
 class Snowflake(Engine):
     """It has no snapshot, and every CREATE or DROP commits the open transaction."""
 
     dialect = SNOWFLAKE
+    counting = SnowflakeCounting
     drivers = (SnowflakeConnector,)
     driver_module = "snowflake.connector"
     type_codes: ClassVar[Mapping[int, str]] = {

@@ -18,7 +18,9 @@ from chaid_sql.backends.transactions import SnapshotEngine
 from chaid_sql.backends.types import UNKNOWN
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect, Replacing
+from chaid_sql.sql.expressions import call, number
 
 
 def _numbered_columns(values: exp.Values) -> Expr:
@@ -60,6 +62,16 @@ SQLITE = Dialect(
 )
 
 
+class SQLiteCounting(CountingSql):
+    def fenced(self, rows: Expr) -> Expr:
+        rows.set("limit", exp.Limit(expression=number(2**63 - 1)))
+        rows.set("offset", exp.Offset(expression=number(0)))
+        return rows
+
+    def position(self, value: Expr, value_type: ValueType) -> Expr:
+        return super().position(value, value_type) if value_type.is_number else call("JULIANDAY", value)
+
+
 class Sqlite3(Driver):
     packages = ("sqlite3",)
     may_interrupt = True
@@ -87,6 +99,7 @@ class Sqlite3(Driver):
 
 class SQLite(SnapshotEngine):
     dialect = SQLITE
+    counting = SQLiteCounting
     drivers = (Sqlite3,)
     file_signature = b"SQLite"
     explain = "EXPLAIN QUERY PLAN"

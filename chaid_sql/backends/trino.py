@@ -8,11 +8,14 @@ from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine
 from chaid_sql.backends.drivers import CancellableCursors, Driver
 from chaid_sql.model.values import ValueType
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Shape
 
 TRINO = Dialect(
     "trino",
     shape=Shape.EXPLODE,
+    epoch="TO_UNIXTIME(x)",
     is_nan="IS_NAN(x)",
     quotient="x / y",
     casts={
@@ -36,10 +39,17 @@ class TrinoDriver(CancellableCursors):
         return self.conn.transaction is not None
 
 
+class TrinoCounting(CountingSql):
+    # Grouping sets would carry every column through every set.
+    level_shape = Totals.EXPLODE
+    profile_shape = Totals.EXPLODE
+
+
 class Trino(Engine):
     """It has no temporary tables, and its TABLESAMPLE draws other rows each time."""
 
     dialect = TRINO
+    counting = TrinoCounting
     drivers: ClassVar[tuple[type[Driver], ...]] = (TrinoDriver,)
     driver_module = "trino"
     costly_steps = r"(Join|Aggregate|Window|Sort|RowNumber|TopN\w*|MarkDistinct)[\[(]"

@@ -24,7 +24,9 @@ def open_url(url: str, *, writes: bool = False) -> Iterator[object]:
     if not has_scheme:
         conn = _open_file(Path(url).expanduser(), writes)
     elif scheme not in _SCHEMES:
-        raise unknown_name("kind of database", scheme, _SCHEMES)
+        raise unknown_name(
+            "kind of database", scheme, [each.url_scheme or each.dialect.name for each in _SCHEMES.values()]
+        )
     elif _SCHEMES[scheme].file_signature:
         conn = _open_file(Path(rest.removeprefix("/")).expanduser(), writes)
     else:

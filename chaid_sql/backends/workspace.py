@@ -46,6 +46,7 @@ class Workspace:
         self.engine = engine
         self.access = access
         self.dialect = engine.dialect
+        self.counting = engine.counting(self.dialect)
         self.progress = progress
         self._folder: Path | None = None
 

@@ -65,6 +65,8 @@ class Dialect:
     constants: Callable[[exp.Values], Expr] | None = None
     # Where x is in the array y, from 1, or 0; given where that is quicker than a CASE.
     position: str | None = None
+    # The seconds from 1970 to an instant.
+    epoch: str | None = None
     # True of NaN; None where there is no such value.
     is_nan: str | None = None
     nan_types: tuple[ValueType, ...] = (ValueType.FLOAT,)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from tests.support import skip_outside_ci
 
 # .ci/engines starts the servers on these ports.
-PORTS = {"postgres": 54329, "mariadb": 33069, "trino": 18089, "snowflake": 18090}
+PORTS = {"postgres": 54329, "mariadb": 33069, "mysql": 33079, "connect": 15009, "trino": 18089, "snowflake": 18090}
 POSTGRES_URL = f"postgresql://postgres@127.0.0.1:{PORTS['postgres']}/postgres"
 MARIADB = {"host": "127.0.0.1", "port": PORTS["mariadb"], "user": "root", "database": "chaid"}
 TRINO = {"host": "127.0.0.1", "port": PORTS["trino"], "user": "owner", "catalog": "memory", "schema": "default"}
@@ -114,8 +114,15 @@ class MariaDB(Backend):
     types = Backend.types | {"float": "FLOAT", "timestamp[us]": "DATETIME(6)"}
     lacks = ("bool", "timestamp[us, tz=UTC]", "time64[us]", "not finite")
 
+    server, login = "mariadb", MARIADB
+
     def __init__(self, folder):
-        self.conn = needs("pymysql", "mariadb").connect(**MARIADB, autocommit=True)
+        self.conn = needs("pymysql", self.server).connect(**self.login, autocommit=True)
+
+
+class MySQL(MariaDB):
+    server, login = "mysql", MARIADB | {"port": PORTS["mysql"]}
+    url = "mysql://{user}@{host}:{port}/{database}".format(**login)
 
 
 class Trino(Backend):
@@ -208,5 +215,17 @@ class Spark(Backend):
         self.conn.stop()
 
 
-REAL = {"sqlite": SQLite, "postgres": Postgres, "mariadb": MariaDB, "clickhouse": ClickHouse}
+class SparkConnect(Spark):
+    url = f"sc://127.0.0.1:{PORTS['connect']}"
+
+    def __init__(self, folder):
+        self.folder = folder
+        # The builder would make every later session of this process a remote one.
+        self.conn = needs("pyspark.sql.connect.session", "connect").SparkSession(self.url)
+        self.conn.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+
+
+REAL = {"sqlite": SQLite, "postgres": Postgres, "mariadb": MariaDB, "mysql": MySQL, "clickhouse": ClickHouse}
 REAL |= {"trino": Trino, "spark": Spark}
+# It takes Spark's SQL, so it runs only the tests of what its client does differently.
+SECOND_CLIENTS = {"connect": SparkConnect}

@@ -58,15 +58,21 @@ class Snowflake(Backend):
             platform_detection_timeout_seconds=0,
         )
 
+        backend, self.transaction = self, "NULL"
+
         class Cursor(type(self.conn.cursor())):
             def execute(self, sql):
                 """fakesnow lacks this function."""
-                return super().execute(sql.replace("CURRENT_TRANSACTION()", "NULL"))
+                return super().execute(sql.replace("CURRENT_TRANSACTION()", backend.transaction))
 
         self.conn.cursor = partial(self.conn.cursor, Cursor)
 
     def tables(self):
         return {row[1].lower() for row in self.run("SHOW TABLES")}
+
+
+def _reference(table):
+    return {"projectId": "project", "datasetId": "shop", "tableId": table}
 
 
 class BigQuery(Backend):
@@ -79,9 +85,13 @@ class BigQuery(Backend):
         self.api, self.kinds = needs("zetasql.api"), needs("zetasql.types")
         self.language = self.kinds.LanguageOptions.maximum_features()
         self.language.product_mode = self.kinds.ProductMode.PRODUCT_EXTERNAL
-        self.held, self.jobs, self.is_mtls = {}, {}, False
+        self.is_mtls = False
+        # The tables, the jobs that have run, and the session of each temporary table.
+        self.held, self.jobs, self.sessions = {}, {}, {}
         anonymous = needs("google.auth.credentials").AnonymousCredentials()
-        self.conn = needs("google.cloud.bigquery").Client("project", anonymous, _http=self)
+        self.conn = needs("google.cloud.bigquery").Client(
+            "project", anonymous, _http=self, client_options={"api_endpoint": "http://127.0.0.1"}
+        )
 
     def name(self, column):
         return re.sub(r'[."]', lambda match: f"_{ord(match[0])}_", column)
@@ -99,26 +109,55 @@ class BigQuery(Backend):
         pass
 
     def request(self, method, url, data=None, **_):
-        """Answer jobs.insert, jobs.get and jobs.getQueryResults."""
+        """Answer jobs.insert, jobs.get, jobs.getQueryResults and tables.get."""
         response = needs("requests").Response()
         response.status_code = 200
-        if method == "POST":
-            job = json.loads(data)
-            self.jobs[job["jobReference"]["jobId"]] = job, self._executed(job["configuration"]["query"]["query"])
+        if table := re.search(r"/tables/(\w+)", url):
+            body = {"tableReference": _reference(table[1]), "numRows": self.held[table[1]].num_rows}
+        elif method == "POST":
+            try:
+                body = self._inserted(json.loads(data))
+            except Exception as error:
+                response.status_code, response.request = 400, needs("requests").Request(method, url)
+                body = {"error": {"message": str(error)}}
         else:
-            job = next(job for id, (job, _) in self.jobs.items() if id in url)
-        table = self.jobs[job["jobReference"]["jobId"]][1]
-        names = {"int64": "INTEGER", "double": "FLOAT", "string": "STRING", "bool": "BOOLEAN", "date32[day]": "DATE"}
-        body = job | {"status": {"state": "DONE"}, "jobComplete": True, "totalRows": str(table.num_rows)}
-        body["schema"] = {"fields": [{"name": field.name, "type": names[str(field.type)]} for field in table.schema]}
-        body["rows"] = [{"f": [{"v": v if v is None else str(v)} for v in row]} for row in rows(table)]
+            body = next(job for id, job in self.jobs.items() if id in url)
         response._content = json.dumps(body).encode()
         return response
 
-    def _executed(self, sql):
-        if made := re.search(r"CREATE (OR REPLACE )?TABLE `(\w+)` AS (.*)", sql, re.DOTALL):
-            assert made[1] or made[2] not in self.held, "Already Exists"
-            self.held[made[2]] = self._executed(made[3])
+    def _inserted(self, job):
+        """Run a job. It reads a megabyte for each row of each column that it names, so that bills are not all 10 MB."""
+        query, is_dry = job["configuration"]["query"], job["configuration"].get("dryRun")
+        sql, id = query["query"], job["jobReference"]["jobId"]
+        session = id if query.get("createSession") else query.get("connectionProperties", [{}])[0].get("value")
+        read = {name: table for name, table in self.held.items() if f"`{name}`" in sql and "LIMIT 0" not in sql}
+        assert all(self.sessions.get(name, session) == session for name in read), "Not found outside its session"
+        cells = sum(table.num_rows for table in read.values() for name in table.column_names if name in sql)
+        statistics = {"totalBytesProcessed": cells * 2**20, "referencedTables": list(map(_reference, read))}
+        job["jobReference"]["location"] = "EU"
+        job |= {"status": {"state": "DONE"}, "jobComplete": True, "statistics": {"query": statistics}}
+        if is_dry:
+            return job
+        if session:
+            job["statistics"]["sessionInfo"] = {"sessionId": session}
+        assert cells * 2**20 <= int(query.get("maximumBytesBilled", 2**63)), "Query exceeded limit for bytes billed"
+        table = self._executed(sql, session)
+        names = {"int64": "INTEGER", "double": "FLOAT", "string": "STRING", "bool": "BOOLEAN", "date32[day]": "DATE"}
+        job["schema"] = {"fields": [{"name": field.name, "type": names[str(field.type)]} for field in table.schema]}
+        job["rows"] = [{"f": [{"v": v if v is None else str(v)} for v in row]} for row in rows(table)]
+        self.jobs[id] = job | {"totalRows": str(table.num_rows)}
+        return self.jobs[id]
+
+    def _executed(self, sql, session=None):
+        if made := re.search(r"CREATE (OR REPLACE )?(TEMP )?TABLE `(\w+)` AS (.*)", sql, re.DOTALL):
+            assert made[1] or made[3] not in self.held, "Already Exists"
+            self.held[made[3]] = self._executed(made[4])
+            if made[2]:
+                assert session, "Use of CREATE TEMPORARY TABLE requires a script or session"
+                self.sessions[made[3]] = session
+            return pa.table({})
+        if "BQ.ABORT_SESSION" in sql:
+            self.held = {name: table for name, table in self.held.items() if self.sessions.get(name) != session}
             return pa.table({})
         # This build lacks COLLATE(x, ''), which on text without a collation changes nothing.
         sql, kind = sql.replace("COLLATE(", "CONCAT("), self.kinds.TypeKind

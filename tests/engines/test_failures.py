@@ -242,7 +242,7 @@ def test_ctrl_c_asks_clickhouse_to_kill_the_query(db, monkeypatch):
 @on("bigquery")
 def test_ctrl_c_cancels_a_bigquery_job(db, monkeypatch):
     job = Mock(**{"result.side_effect": KeyboardInterrupt})
-    monkeypatch.setattr(db.conn, "query", lambda sql: job)
+    monkeypatch.setattr(db.conn, "query", lambda sql, **_: job)
     with pytest.raises(KeyboardInterrupt):
         chaid_sql.grow(db.conn, "anything", "y")
     job.cancel.assert_called_once_with()

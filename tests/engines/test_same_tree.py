@@ -155,8 +155,8 @@ def test_a_thousand_categories_and_the_pooled_rest(db):
     assert_exported_sql_gives_the_leaves(db, tree, "postcodes")
 
 
-# The stand-in for Snowflake cannot read hexadecimal.
-@on(*(name for name in EVERY if name != "snowflake"))
+# The stand-in for Snowflake cannot read hexadecimal, and MySQL has a test of its own.
+@on(*(name for name in EVERY if name not in ("snowflake", "mysql")))
 def test_a_key_draws_duckdbs_holdout_and_folds(db):
     frame = predictors_and(CUSTOMERS, "churned").drop(columns="noise").assign(person=np.arange(1500) // 2)
     options = {"holdout": 0.3, "folds": 3, "key": "person", "seed": 7, "max_depth": 2}

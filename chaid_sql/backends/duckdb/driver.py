@@ -5,7 +5,10 @@ import os
 import re
 import shutil
 import tempfile
+import time
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -13,12 +16,13 @@ import duckdb
 import pyarrow as pa
 
 from chaid_sql.backends.base import unique_name
-from chaid_sql.backends.drivers import Client, Field
+from chaid_sql.backends.drivers import Client, Field, Result
 from chaid_sql.backends.interrupts import in_background
 
 # A node-and-class key and a pack of codes take about 18 bits. Under this bound DuckDB groups them without hashing.
 PERFECT_HASH_BITS = 20
 
+_LONGEST_WAIT = 30
 _CREATE_AS = re.compile(r'/\* chaid_sql \*/ CREATE [A-Z ]+(?:"[^"]*"\.?)+ AS (.*)', re.DOTALL)
 
 
@@ -39,6 +43,16 @@ def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
         "enable_external_file_cache": False,
     }
     return duckdb.connect(config=settings)
+
+
+def when_free(call: Callable[..., Result], *arguments: object) -> Result:
+    """Call a connection's method. DuckDB refuses a call while another thread's is running, so wait a while for that."""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while time.monotonic() < deadline:
+        with suppress(duckdb.ResourceInUseException):
+            return call(*arguments)
+        time.sleep(0.002)
+    return call(*arguments)
 
 
 class DuckDBDriver(Client):
@@ -64,13 +78,13 @@ class DuckDBDriver(Client):
             return self.conn.execute(sql).to_arrow_table()
         if self.is_in_users_transaction:
             # There Ctrl-C does not reach the statement.
-            return in_background(lambda: self._bind_and_fetch(sql), self.cancel)
-        return self._bind_and_fetch(sql)
+            return in_background(lambda: when_free(self._bind_and_fetch, sql), self.cancel)
+        return when_free(self._bind_and_fetch, sql)
 
     def describe(self, sql: str) -> list[Field]:
         # A syntax error would abort the user's transaction if the connection's own parser met it.
-        getattr(self.conn, "extract_statements", duckdb.extract_statements)(sql)
-        relation = self._bind(sql)
+        when_free(getattr(self.conn, "extract_statements", duckdb.extract_statements), sql)
+        relation = when_free(self._bind, sql)
         return [Field(name, data_type) for name, data_type in zip(relation.columns, relation.types, strict=True)]
 
     def cancel(self) -> None:

@@ -15,8 +15,9 @@ from sqlglot import Expr
 
 from chaid_sql.backends.base import TEMPORARY_TABLE, Engine, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver, Field
+from chaid_sql.backends.duckdb.counting import DuckDBCounting
 from chaid_sql.backends.duckdb.dialect import DUCKDB
-from chaid_sql.backends.duckdb.driver import PERFECT_HASH_BITS, DuckDBDriver, embedded_connection
+from chaid_sql.backends.duckdb.driver import PERFECT_HASH_BITS, DuckDBDriver, embedded_connection, when_free
 from chaid_sql.backends.errors import one_line
 from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.frames import category_orders, to_arrow
@@ -63,6 +64,7 @@ class DuckDB(Engine):
     """
 
     dialect = DUCKDB
+    counting = DuckDBCounting
     drivers = (DuckDBDriver,)
     file_signature = b"DUCK"
     reads_files = True
@@ -122,7 +124,7 @@ class DuckDB(Engine):
 
     def _move_to_second_connection(self, driver: DuckDBDriver, settings: Mapping[str, str]) -> None:
         """The user's SQL must mean the same there, so it takes the first one's time zone, search path and so on."""
-        first, second = driver.conn, self.cleanup.enter_context(driver.conn.cursor())
+        first, second = driver.conn, self.cleanup.enter_context(when_free(driver.conn.cursor))
         driver.conn = second
         try:
             for name, value in self._settings().items():
@@ -159,7 +161,7 @@ class DuckDB(Engine):
             return self.driver.relation_name
         name = unique_name()
         try:
-            self.driver.conn.register(name, data)
+            when_free(self.driver.conn.register, name, data)
         except duckdb.Error as error:
             raise InputError(f"DuckDB cannot read the source: {one_line(error)}") from None
         self.cleanup.callback(self._unregister, name)
@@ -173,7 +175,7 @@ class DuckDB(Engine):
 
     def _unregister(self, name: str) -> None:
         with suppress(duckdb.Error):
-            self.driver.conn.unregister(name)
+            when_free(self.driver.conn.unregister, name)
 
     def _column(self, field: Field) -> Column:
         if not isinstance(self.driver, DuckDBDriver):

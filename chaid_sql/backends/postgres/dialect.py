@@ -10,6 +10,7 @@ POSTGRES = Dialect(
     samples=True,
     branches=True,
     fence="OFFSET 0",
+    epoch="EXTRACT(EPOCH FROM x)",
     is_nan="x = CAST('NaN' AS DOUBLE PRECISION)",
     nan_types=(ValueType.FLOAT, ValueType.DECIMAL),
     quotient="x / y",

@@ -14,12 +14,14 @@ from sqlglot import Expr
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import SIGNATURE, TEMPORARY_TABLE, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver, Field, Result
+from chaid_sql.backends.postgres.counting import PostgresCounting
 from chaid_sql.backends.postgres.dialect import POSTGRES
 from chaid_sql.backends.postgres.drivers import Pg8000, PostgresAdbc, Psycopg, Psycopg2
 from chaid_sql.backends.transactions import SnapshotEngine
 from chaid_sql.backends.types import UNKNOWN
 from chaid_sql.model.errors import ChaidError
 from chaid_sql.model.variables import Column
+from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.relations import table_sample
 
 # These replace only a default, never a choice of the user's or the administrator's.
@@ -43,6 +45,8 @@ AND relkind IN ('r', 'p', 'f', 'm', 'v') AND relname !~* '^chaid_((new|old)_)?[0
 class Postgres(SnapshotEngine):
     dialect = POSTGRES
     aliases = ("postgresql", "alloydb")
+    url_scheme: ClassVar[str | None] = "postgresql"
+    counting: ClassVar[type[CountingSql]] = PostgresCounting
     drivers: ClassVar[tuple[type[Driver], ...]] = (Psycopg, Psycopg2, Pg8000, PostgresAdbc)
     driver_module = "psycopg"
     type_codes: ClassVar[Mapping[int, str]] = {
@@ -59,7 +63,7 @@ class Postgres(SnapshotEngine):
 
     @classmethod
     def connect(cls, module: Any, address: Address) -> Any:
-        return module.connect("postgresql://" + address.url.partition("://")[2])
+        return module.connect(f"{cls.url_scheme}://" + address.url.partition("://")[2])
 
     @classmethod
     def dbt_connection(cls, adapter: Any, handle: Any, cleanup: ExitStack) -> Any:

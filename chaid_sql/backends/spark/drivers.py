@@ -24,16 +24,19 @@ class SparkSession(Client):
         return "pyspark" in library_of(conn) and hasattr(type(conn), "sql")
 
     def fetch(self, sql: str) -> pa.Table:
+        """A tag, by which a statement is cancelled, holds for one thread. The new thread takes the caller's too."""
+        if self.is_remote:
+            tags, add_tag = [*self.conn.getTags(), self._tag], self.conn.addTag
+        else:
+            tags, add_tag = [self._tag], self.conn.sparkContext.addJobTag
+
         def run() -> pa.Table:
-            # A tag holds for the thread that adds it.
-            if self.is_remote:
-                self.conn.addTag(self._tag)
-            else:
-                self.conn.sparkContext.addJobTag(self._tag)
+            for tag in tags:
+                add_tag(tag)
             return self._collect(sql)
 
-        # The thread keeps the caller's tags, job group and scheduler pool.
-        inheriting = sys.modules["pyspark"].inheritable_thread_target(self.conn)(run)
+        # This passes on the job group and the scheduler pool as well.
+        inheriting = run if self.is_remote else sys.modules["pyspark"].inheritable_thread_target(self.conn)(run)
         return in_background(inheriting, self.cancel)
 
     def describe(self, sql: str) -> list[Field]:

@@ -11,6 +11,7 @@ from sqlglot import Expr
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver
+from chaid_sql.backends.spark.counting import SparkCounting
 from chaid_sql.backends.spark.drivers import DbtWrapper, SparkSession
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.frames import library_of
@@ -25,6 +26,7 @@ SPARK = Dialect(
     samples=True,
     position="ARRAY_POSITION(y, x)",
     is_nan="ISNAN(x)",
+    epoch="UNIX_SECONDS(x)",
     quotient="x DIV y",
     # Spark would substitute a variable for ${name}.
     unwritable=r"\0|\$(?=\{)",
@@ -46,6 +48,7 @@ _TUNING = {
 class Spark(Engine):
     dialect = SPARK
     aliases = ("sc", "glue")
+    counting = SparkCounting
     drivers: ClassVar[tuple[type[Driver], ...]] = (SparkSession, DbtWrapper)
     driver_module = "pyspark.sql"
     type_synonyms: ClassVar[Mapping[str, str]] = {"timestamp": "timestamptz"}
