@@ -1,17 +1,28 @@
-"""Gains: how much of the response the best segments hold."""
+"""Gains: how much of the response the best segments hold. For a comparison they trace the Qini curve."""
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chaid_sql.analysis.risk import ByNode
-from chaid_sql.model.cells import ClassTotals, Totals
+from chaid_sql.model.cells import Totals
 from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.targets.registry import target_of
+from chaid_sql.targets.tails import Floats
 
 Record = dict[str, Any]
+
+
+class _Amounts(NamedTuple):
+    """What adds up over segments. The response is the ``gain`` for each unit of ``base``."""
+
+    cases: float
+    weight: float
+    base: float
+    gain: float
+    profit: float
 
 
 def ranked_leaves(tree: TreeModel, profits: Sequence[float] | None = None) -> list[Node]:
@@ -19,7 +30,10 @@ def ranked_leaves(tree: TreeModel, profits: Sequence[float] | None = None) -> li
 
     def worth(leaf: Node) -> float:
         estimate = tree.estimate(leaf)
-        return tree.response(estimate) if profits is None else _profit(estimate, profits) / estimate.weight
+        if profits is not None:
+            return _profit(tree, estimate, profits) / estimate.weight
+        response = target_of(tree).response(estimate)
+        return -math.inf if math.isnan(response) else response
 
     return sorted(tree.leaves, key=lambda leaf: (not leaf.n, -worth(leaf)))
 
@@ -28,10 +42,13 @@ def gains_by_node(tree: TreeModel, totals: ByNode, profits: Sequence[float] | No
     """Return a record a leaf. The order is always training's, so a test cannot flatter itself."""
     leaves = ranked_leaves(tree, profits)
     amounts = _amounts(tree, [totals[leaf.id] for leaf in leaves], profits)
-    whole, records = amounts.sum(axis=0), []
-    for leaf, own, so_far in zip(leaves, amounts, accumulate(amounts), strict=True):
-        cumulative = {f"cumulative_{name}": value for name, value in _figures(so_far, whole).items()}
-        records.append({"node": leaf.id} | _figures(own, whole) | cumulative)
+    running = amounts.cumsum(axis=0)
+    records = []
+    for leaf, own, so_far in zip(leaves, amounts, running, strict=True):
+        record = {"node": leaf.id} | _figures(tree, own, running[-1], profits)
+        for name, figure in _figures(tree, so_far, running[-1], profits).items():
+            record[f"cumulative_{name}"] = figure
+        records.append(record)
     return records
 
 
@@ -41,36 +58,45 @@ def gains_by_percentile(
     """Return cumulative figures at every ``step`` percent of the cases, interpolated within a leaf."""
     amounts = _amounts(tree, [totals[leaf.id] for leaf in ranked_leaves(tree, profits)], profits)
     running = np.vstack([np.zeros(amounts.shape[1]), amounts.cumsum(axis=0)])
+    weights = running[:, _Amounts._fields.index("weight")]
     percentiles = [min(step * count, 100) for count in range(1, math.ceil(100 / step - 1e-9) + 1)]
-    reached = np.array([np.interp(percentiles, 100 * running[:, 1] / running[-1, 1], each) for each in running.T]).T
-    return [{"percentile": at} | _figures(row, running[-1]) for at, row in zip(percentiles, reached, strict=True)]
+    reached = np.array([np.interp(percentiles, 100 * weights / weights[-1], column) for column in running.T]).T
+    return [
+        {"percentile": percentile} | _figures(tree, so_far, running[-1], profits)
+        for percentile, so_far in zip(percentiles, reached, strict=True)
+    ]
 
 
-def _amounts(tree: TreeModel, leaves: Sequence[Totals], profits: Sequence[float] | None) -> Any:
-    """Return each leaf's cases, weight, gain (the focus class's weight, or the target's sum) and profit."""
+def _amounts(tree: TreeModel, leaves: Sequence[Totals], profits: Sequence[float] | None) -> Floats:
+    """Return a row of ``_Amounts`` for each leaf."""
+    target = target_of(tree)
+    rows = []
+    for totals in leaves:
+        profit = 0.0 if profits is None else _profit(tree, totals, profits)
+        rows.append(_Amounts(totals.n, totals.weight, target.base(totals), target.gain(totals), profit))
+    return np.array(rows)
 
-    def gain(totals: Totals) -> float:
-        return totals.weights[tree.focus] if isinstance(totals, ClassTotals) else totals.weight * totals.mean
 
-    return np.array([[t.n, t.weight, gain(t), *([] if profits is None else [_profit(t, profits)])] for t in leaves])
-
-
-def _figures(amounts: Any, whole: Any) -> Record:
-    (n, weight, gain, *profit), (_, all_weight, all_gain, *_) = amounts.tolist(), whole.tolist()
-    response = gain / weight if weight else math.nan
+def _figures(tree: TreeModel, row: Floats, whole_row: Floats, profits: Sequence[float] | None) -> Record:
+    own, whole = _Amounts(*row.tolist()), _Amounts(*whole_row.tolist())
+    response = _quotient(own.gain, own.base)
+    has_index = target_of(tree).has_lift and whole.gain > 0
     figures = {
-        "n": round(n),
-        "share": weight / all_weight,
-        "gain": gain,
-        "gain_share": gain / all_gain if all_gain else math.nan,
+        "n": round(own.cases),
+        "share": own.weight / whole.weight,
+        "gain": own.gain,
+        "gain_share": _quotient(own.gain, whole.gain),
         "response": response,
-        "index": response * all_weight / all_gain if all_gain > 0 else math.nan,
+        "index": response * whole.base / whole.gain if has_index else math.nan,
     }
-    if profit:
-        figures |= {"profit": profit[0], "mean_profit": profit[0] / weight if weight else math.nan}
+    if profits is not None:
+        figures |= {"profit": own.profit, "mean_profit": _quotient(own.profit, own.weight)}
     return figures
 
 
-def _profit(totals: Totals, profits: Sequence[float]) -> float:
-    assert isinstance(totals, ClassTotals)
-    return float(np.dot(totals.weights, profits))
+def _quotient(amount: float, divisor: float) -> float:
+    return amount / divisor if divisor else math.nan
+
+
+def _profit(tree: TreeModel, totals: Totals, profits: Sequence[float]) -> float:
+    return float(np.dot(target_of(tree).class_weights(totals), profits))

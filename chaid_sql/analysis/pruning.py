@@ -1,15 +1,20 @@
-"""Cut a tree back. Every kind of pruning is one pass from the leaves up, with its own cost for a leaf."""
+"""Cut a tree back. No automatic pruning removes the split of ``by``."""
 
+import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from scipy import special
 
+from chaid_sql.analysis.branches import is_by_split, top_of, tops
 from chaid_sql.analysis.risk import ByNode, loss_sums
-from chaid_sql.model.cells import Moments
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Method
 from chaid_sql.model.tree import Node, StopReason, TreeModel
+from chaid_sql.targets.registry import target_of
+
+# The most segments of a tree whose sizes were left to the defaults, or of each of its branches of ``by``.
+MOST_SEGMENTS = 100
 
 
 def without_splits(tree: TreeModel, nodes: Iterable[Node], reason: StopReason) -> TreeModel:
@@ -22,33 +27,64 @@ def without_splits(tree: TreeModel, nodes: Iterable[Node], reason: StopReason) -
     return replace(tree.with_nodes(leaves), cross_validation=None) if leaves else tree
 
 
-def pruned_by_method(tree: TreeModel) -> TreeModel:
-    """Apply the pruning that is part of CART and of C4.5."""
+def pruned_after_growth(tree: TreeModel) -> TreeModel:
+    """Apply the pruning that is part of CART and of C4.5, and keep a tree of default sizes readable."""
     settings = tree.settings
     if settings.complexity:
         tree = by_complexity(tree, settings.complexity)
     if settings.method is Method.C45:
         tree = by_pessimistic_error(tree, settings.confidence)
+    if settings.min_child is None and not settings.rules.plain_size_floor:
+        tree = to_most_segments(tree, MOST_SEGMENTS)
     return tree
+
+
+def to_most_segments(tree: TreeModel, most: int) -> TreeModel:
+    """Take the splits from the top down, those that explain most for each new segment first, while there is room."""
+    if len(tree.leaves) <= most:
+        return tree
+    impurity = target_of(tree).impurity
+
+    def ranked(node: Node) -> tuple[float, int]:
+        fall = impurity(node.totals) - sum(impurity(tree.nodes[child].totals) for child in node.children)
+        return -fall / (len(node.children) - 1), node.id
+
+    cut = []
+    for top in tops(tree):
+        waiting, segments = [ranked(top)] if top.split else [], 1
+        while waiting:
+            node = tree.nodes[heapq.heappop(waiting)[1]]
+            if segments + len(node.children) - 1 > most and node is not top:
+                cut.append(node)
+                continue
+            segments += len(node.children) - 1
+            for child in node.children:
+                if tree.nodes[child].split:
+                    heapq.heappush(waiting, ranked(tree.nodes[child]))
+    return without_splits(tree, cut, StopReason.MAX_SEGMENTS)
 
 
 def by_complexity(tree: TreeModel, complexity: float) -> TreeModel:
     """Return the smallest subtree that minimises impurity (Gini or variance) plus ``complexity`` for each leaf."""
-    return _pruned(tree, lambda node: impurity(node) / tree.root.totals.weight + complexity)
+    impurity = target_of(tree).impurity
+    return _pruned(tree, lambda node: impurity(node.totals) + complexity * top_of(tree, node).totals.weight)
 
 
 def by_pessimistic_error(tree: TreeModel, confidence: float) -> TreeModel:
     """Charge each leaf the upper binomial confidence limit of its error rate, as C4.5 does. 0 prunes nothing."""
+    if not confidence:
+        return tree
+    target = target_of(tree)
+    if not target.classes:
+        raise InputError(f"Pessimistic pruning needs classes, and this tree predicts a {target.words.prediction}.")
 
     def errors(node: Node) -> float:
-        if isinstance(node.totals, Moments):
-            raise InputError("Pessimistic pruning needs classes, and the target is continuous.")
         if not node.n:
             return 0.0
-        wrong = node.n * (1 - max(node.totals.shares))
+        wrong = node.n * (1 - max(target.probabilities(node.totals)))
         return node.totals.weight * float(special.betaincinv(wrong + 1, node.n - wrong, 1 - confidence))
 
-    return _pruned(tree, errors) if confidence else tree
+    return _pruned(tree, errors)
 
 
 def by_test_loss(tree: TreeModel, totals: ByNode) -> TreeModel:
@@ -56,21 +92,15 @@ def by_test_loss(tree: TreeModel, totals: ByNode) -> TreeModel:
     return _pruned(tree, lambda node: loss_sums(tree, node, totals[node.id])[0])
 
 
-def impurity(node: Node) -> float:
-    """Return a node's weight times its variance or its Gini index."""
-    if isinstance(node.totals, Moments):
-        return node.totals.squares
-    return node.totals.weight * (1 - sum(share**2 for share in node.totals.shares)) if node.n else 0.0
-
-
 def _pruned(tree: TreeModel, cost_as_leaf: Callable[[Node], float]) -> TreeModel:
+    """Go from the leaves up, and keep a split where the best tree under it costs less than one leaf."""
     least: dict[int, float] = {}
     cut = []
     for node in reversed(tree.nodes):
-        least[node.id] = cost_as_leaf(node)
+        least[node.id] = as_leaf = cost_as_leaf(node)
         below = sum(least[child] for child in node.children)
-        if node.children and below < least[node.id] * (1 - 1e-12):
+        if node.children and below < as_leaf - 1e-12 * abs(as_leaf):
             least[node.id] = below
-        else:
+        elif not is_by_split(tree, node):
             cut.append(node)
     return without_splits(tree, cut, StopReason.PRUNED)

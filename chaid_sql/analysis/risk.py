@@ -5,76 +5,84 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chaid_sql.model.cells import Cells, ClassTotals, Moments, Totals
+from chaid_sql.model.cells import Cells, Totals
 from chaid_sql.model.tree import Node, Risk, TreeModel
+from chaid_sql.targets.outputs import prediction
+from chaid_sql.targets.registry import target_of
 
 # Totals for each node, by id: the training cases', or those of a test.
 ByNode = Sequence[Totals]
+_Test = tuple[TreeModel, ByNode]
 
 
 def training_totals(tree: TreeModel) -> ByNode:
+    """Return each node's training totals."""
     return [node.totals for node in tree.nodes]
 
 
 def holdout_totals(tree: TreeModel) -> ByNode | None:
+    """Return each node's held-out totals, or None if the tree has no holdout."""
     totals = [node.test for node in tree.nodes if node.test]
     return totals if len(totals) == len(tree.nodes) else None
 
 
 def loss_sums(tree: TreeModel, node: Node, totals: Totals) -> tuple[float, float]:
     """Return the weighted sums of the loss and of its square, were these cases given the node's prediction."""
-    if isinstance(totals, Moments):
-        sums = totals.sums_about(tree.predicted_mean(node))
-        return sums[2], sums[4]
-    predicted = tree.predicted_class(node)
-    losses = [(weight, costs[predicted]) for weight, costs in zip(totals.weights, tree.cost_matrix, strict=True)]
-    return sum(weight * cost for weight, cost in losses), sum(weight * cost**2 for weight, cost in losses)
+    return target_of(tree).loss_sums(tree.estimate(node), totals)
 
 
 def risk(tree: TreeModel, totals: ByNode) -> Risk:
-    """Return the mean loss: the share misclassified, the mean cost, or the mean squared error."""
+    """Return the mean loss, what it would be with no tree, and the target's figures of fit, such as the AUC."""
     return _risk_of([(tree, totals)])
 
 
 def pooled_risk(trees: Sequence[TreeModel]) -> Risk:
     """Return the risk over all the trees' held-out cases, which averages the folds by their sizes."""
-    return _risk_of([(tree, totals) for tree in trees if (totals := holdout_totals(tree))])
+    tests = [(tree, holdout_totals(tree)) for tree in trees]
+    return _risk_of([(tree, totals) for tree, totals in tests if totals and totals[0].n])
 
 
-def _risk_of(tests: Sequence[tuple[TreeModel, ByNode]]) -> Risk:
+def _risk_of(tests: Sequence[_Test]) -> Risk:
+    weight = sum(totals[0].weight for _, totals in tests)
+    cases = sum(totals[0].n for _, totals in tests)
     sums = [loss_sums(tree, leaf, totals[leaf.id]) for tree, totals in tests for leaf in tree.leaves]
-    weight, n = sum(totals[0].weight for _, totals in tests), sum(totals[0].n for _, totals in tests)
-    mean, mean_square = (math.fsum(each) / weight for each in zip(*sums, strict=True))
-    return Risk(mean, math.sqrt(max(mean_square - mean**2, 0) / n), n)
+    mean = math.fsum(loss for loss, _ in sums) / weight
+    mean_square = math.fsum(square for _, square in sums) / weight
+    error = None if math.isnan(mean_square) else math.sqrt(max(mean_square - mean**2, 0) / cases)
+    baseline = math.fsum(loss_sums(tree, tree.root, totals[0])[0] for tree, totals in tests) / weight
+    return Risk(mean, error, cases, baseline, _mean_fit(tests))
+
+
+def _mean_fit(tests: Sequence[_Test]) -> dict[str, float]:
+    """Average each figure over the tests that have it. Pooling their leaves would rank one tree's against another's."""
+    known: dict[str, list[tuple[float, float]]] = {}
+    for tree, totals in tests:
+        figures = target_of(tree).fit([(tree.estimate(leaf), totals[leaf.id]) for leaf in tree.leaves])
+        if len(tests) == 1:
+            return figures
+        for name, figure in figures.items():
+            if not math.isnan(figure):
+                known.setdefault(name, []).append((figure, totals[0].weight))
+    return {
+        name: math.fsum(figure * weight for figure, weight in pairs) / math.fsum(weight for _, weight in pairs)
+        for name, pairs in known.items()
+    }
 
 
 def confusion(tree: TreeModel, totals: ByNode) -> Cells:
     """Return weighted cases by actual class (rows) and predicted class."""
-    matrix = np.zeros((len(tree.target.values),) * 2)
+    target = target_of(tree)
+    matrix = np.zeros((len(target.classes), len(target.classes)))
     for leaf in tree.leaves:
-        cases = totals[leaf.id]
-        assert isinstance(cases, ClassTotals)
-        matrix[:, tree.predicted_class(leaf)] += cases.weights
+        matrix[:, target.classes.index(prediction(tree, leaf))] += target.class_weights(totals[leaf.id])
     return matrix
 
 
 def area_under_curve(tree: TreeModel, totals: ByNode) -> float:
-    """Return the ROC AUC of the leaves' probabilities. With several classes: the mean of each against the rest."""
-    scores = np.array([tree.probabilities(leaf) for leaf in tree.leaves])
-    cases = np.array([each.weights for leaf in tree.leaves if isinstance(each := totals[leaf.id], ClassTotals)])
-    areas = []
-    for score, hits in zip(scores.T, cases.T, strict=True):
-        rank = np.unique(score, return_inverse=True)[1]
-        positives, negatives = np.bincount(rank, hits), np.bincount(rank, cases.sum(axis=1) - hits)
-        if pairs := positives.sum() * negatives.sum():
-            areas.append(positives @ (negatives.cumsum() - negatives / 2) / pairs)
-    return float(np.mean(areas)) if areas else math.nan
+    return risk(tree, totals).fit["auc"]
 
 
 def stability_index(tree: TreeModel, totals: ByNode) -> float:
-    """Return the population stability index of the leaves' shares. An empty leaf counts as half a case."""
-    before, after = (
-        np.array([each[leaf.id].weight / each[0].weight or 0.5 / each[0].n for leaf in tree.leaves])
-        for each in (training_totals(tree), totals)
-    )
-    return float((after - before) @ np.log(after / before))
+    from chaid_sql.analysis.drift import segment_drift
+
+    return segment_drift(tree, totals)

@@ -3,47 +3,57 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from chaid_sql.growing.grower import RootRule
-from chaid_sql.growing.growing_tree import GrowingTree
+from chaid_sql.growing.spec import SplitRule, TreeSpec
 from chaid_sql.model.cells import CASES, Cells
-from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.roles import predictor_named
 from chaid_sql.model.splits import Split
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Kind, Variable
-from chaid_sql.splitting.splitter import SplitCandidate, evaluate_grouping
-from chaid_sql.targets.significance import choose_test
+from chaid_sql.splitting.splitter import SplitCandidate, Splitter
 
 
 @dataclass(frozen=True)
 class Choice:
-    """None in a group stands for missing. Whatever no group lists is the rest, which makes one more branch."""
+    """The predictor to split a node on, with the user's own groups or breaks if there are any.
+
+    In a group, None stands for missing and ``...`` for the pooled rest. Whatever no group lists makes one more branch.
+    With breaks, missing values join the interval numbered ``missing_with``, from 0, or else make a branch.
+    """
 
     column: str
     groups: Sequence[Sequence[Any]] | None = None
     breaks: Sequence[Any] | None = None
+    missing_with: int | None = None
 
     @property
     def is_own(self) -> bool:
+        """Whether the user said what the branches are."""
         return self.groups is not None or self.breaks is not None
 
     def checked(self, tree: TreeModel) -> "Choice":
-        """Refuse what cannot suit the tree's predictor, and make lists of the groups and the breaks."""
-        for each in tree.left_out:
-            if each.column == self.column:
-                raise InputError(f"Cannot split on {self.column!r}, which was left out: {each.reason}.")
-        if self.column not in tree.variables:
-            raise unknown_name("predictor", self.column, tree.variables)
-        variable = tree.variables[self.column]
+        """Refuse what cannot suit the tree's predictor, spell its name as the tree does, and make lists."""
+        variable = predictor_named(tree, self.column)
+        name = variable.name
         if self.breaks is not None and (self.groups is not None or not variable.has_thresholds):
-            raise InputError(f"Give {self.column!r} either groups or, if it is a number or a date, breaks.")
+            raise InputError(f"Give {name!r} either groups or, if it is a number or a date, breaks.")
         if self.groups is not None and variable.kind is Kind.CONTINUOUS:
-            raise InputError(f"{self.column!r} is continuous: give breaks, not groups.")
+            raise InputError(f"{name!r} is continuous: give breaks, not groups.")
         groups = None if self.groups is None else [listed(group) for group in listed(self.groups)]
-        return Choice(self.column, groups, None if self.breaks is None else listed(self.breaks))
+        breaks = None if self.breaks is None else listed(self.breaks)
+        if self.missing_with is not None:
+            if breaks is None:
+                raise InputError("missing_with goes with breaks. With groups, list None in the group for missing.")
+            if not isinstance(self.missing_with, Integral) or not 0 <= self.missing_with <= len(breaks):
+                raise InputError(
+                    f"missing_with must number an interval, 0 to {len(breaks)}, not {self.missing_with!r}."
+                )
+        return Choice(name, groups, breaks, self.missing_with)
 
 
 def listed(values: Any) -> list[Any]:
@@ -51,21 +61,22 @@ def listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def own_rule(choice: Choice, growing: GrowingTree, tree: TreeModel) -> RootRule:
-    """Split the root as the user grouped it. No search chose the groups, so p is not adjusted."""
-    number = [each.name for each in growing.predictors].index(choice.column)
-    variable = growing.predictors[number]
-    groups = list(range(variable.size)) if choice.groups is None else _groups_by_code(variable, choice.groups)
-    rest = variable.size - 1 if choice.groups is None else len(choice.groups)
+def own_rule(choice: Choice, spec: TreeSpec, predictor: int) -> SplitRule:
+    """Split a node as the user grouped it. No search chose the groups, so p is not adjusted."""
+    variable = spec.predictors[predictor]
+    if choice.groups is not None:
+        listed_groups = len(choice.groups)
+        group_of_code = _groups_by_code(variable, choice.groups)
+    else:
+        listed_groups = variable.size - 1
+        missing = listed_groups if choice.missing_with is None else choice.missing_with
+        group_of_code = [*range(listed_groups), missing]
 
-    def rule(entries: list[SplitCandidate], table: Cells) -> SplitCandidate:
-        cells = table[:, :, growing.codes(number)]
-        children = _children(variable, groups, rest, cells[CASES].any(axis=0).tolist())
-        test = choose_test(tree.target.kind, tree.settings.statistic)
-        entry = evaluate_grouping(
-            cells, number, growing.predictors, groups, test, replace(tree.settings, bonferroni=False)
-        )
-        return replace(entry, children=np.array(children))
+    def rule(found: list[SplitCandidate], table: Cells) -> SplitCandidate:
+        cells = table[:, :, spec.codes(predictor)]
+        children = _children(variable, group_of_code, listed_groups, cells[CASES].any(axis=0).tolist())
+        tested = Splitter(spec.target, spec.predictors).evaluate_grouping(cells, predictor, group_of_code)
+        return replace(tested, children=np.array(children))
 
     return rule
 
@@ -81,21 +92,31 @@ def _groups_by_code(variable: Variable, groups: Sequence[Sequence[Any]]) -> list
     by_code = [rest] * variable.size
     for number, group in enumerate(groups):
         for value in group:
-            code = variable.size - 1 if value is None else variable.code_of(value)
+            code = _code_of(variable, value)
             if by_code[code] != rest:
                 raise InputError(f"{value!r} is in more than one group.")
             by_code[code] = number
     return by_code
 
 
-def _children(variable: Variable, groups: Sequence[int], rest: int, present: Sequence[bool]) -> list[int]:
+def _code_of(variable: Variable, value: object) -> int:
+    if value is None:
+        return variable.size - 1
+    if value is not Ellipsis:
+        return variable.code_of(value)
+    if not variable.pooled:
+        raise InputError(f"{variable.name!r} is ordinal, so it has no pooled rest for ... to stand for.")
+    return len(variable.values)
+
+
+def _children(variable: Variable, groups: Sequence[int], rest: int, has_cases: Sequence[bool]) -> list[int]:
     """Give each code its child. A listed value keeps its group even if no case at the node has it."""
-    occupied = {group for group, has_cases in zip(groups, present, strict=True) if has_cases}
+    occupied = {group for group, is_occupied in zip(groups, has_cases, strict=True) if is_occupied}
     if empty := [group for group in range(rest) if group not in occupied]:
         raise InputError(f"Branch {empty[0] + 1} of the split on {variable.name!r} would have no case.")
     if len(occupied) < 2:
         raise InputError(f"The split on {variable.name!r} would have only one branch.")
-    placed = [group if group != rest or has_cases else -1 for group, has_cases in zip(groups, present, strict=True)]
+    placed = [group if group != rest or has_cases[code] else -1 for code, group in enumerate(groups)]
     if not variable.is_ordered:
         return placed
     runs = [group for group, _ in groupby(group for group in placed[:-1] if group >= 0)]

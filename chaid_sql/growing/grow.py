@@ -1,138 +1,118 @@
 """From a source and settings to a tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from chaid_sql.analysis.classes import choose_focus, cost_matrix
-from chaid_sql.analysis.pruning import pruned_by_method
-from chaid_sql.analysis.risk import pooled_risk
+from chaid_sql.analysis.classes import cost_matrix, named_focus
+from chaid_sql.analysis.pruning import pruned_after_growth
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.binning import kinds
-from chaid_sql.binning.profiler import SAMPLE_ROWS, ColumnProfile, Profiler
-from chaid_sql.binning.queries import ProfileRequest
-from chaid_sql.counting.holdout import hasher_for, training_and_test
-from chaid_sql.counting.partition import Folds
-from chaid_sql.counting.population import Population, count_cases
+from chaid_sql.binning.profiler import SAMPLE_ROWS, Profiler
 from chaid_sql.counting.tabulator import LARGE_ROWS, Tabulator
-from chaid_sql.growing.grower import Grower, split_on
-from chaid_sql.growing.growing_tree import Bounds, GrowingTree
-from chaid_sql.growing.pilot import guess_from_sample, guess_from_tree
+from chaid_sql.growing.cross_validation import cross_validate
+from chaid_sql.growing.forced import split_on
+from chaid_sql.growing.grower import grow_trees
+from chaid_sql.growing.growing_tree import GrowingTree
 from chaid_sql.growing.request import Request
+from chaid_sql.growing.sides import sides_of
+from chaid_sql.growing.spec import TreeSpec, uses_of_sides
+from chaid_sql.model.cells import weights_of
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.redaction import redacted
-from chaid_sql.model.settings import Method, Settings
-from chaid_sql.model.tree import Risk, TreeModel
-from chaid_sql.model.variables import Column, Kind, LeftOut, Variable, find_column
-from chaid_sql.scoring.evaluate import count_by_node
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.splits import open_ended_codes
+from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.model.variables import Column, find_column
 from chaid_sql.sources.csv_values import check_csv_labels, check_csv_values
 from chaid_sql.sources.opening import open_source
 from chaid_sql.sql.relations import Rows
+from chaid_sql.targets.base import AnyTarget
+from chaid_sql.targets.census import Population, count_cases
 
 
 def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:
+    """Open the source, find its categories and breaks, and grow the tree."""
     opened = open_source(workspace, settings.where, settings=settings)
     request = Request.of(workspace, opened, settings)
     settings = request.settings
     check_csv_values(workspace, opened, [request.target, *request.candidates], settings)
-    asks = request.asks()
 
-    training, test = training_and_test(workspace, opened, settings)
-    population = count_cases(workspace, training, request.cases, "The training data" if test else "The source")
+    rows = opened.rows
+    if opened.is_costly and workspace.may_write:
+        workspace.report("Loading the source")
+        rows = Rows(workspace.store(rows.keep()), columnar=True)
+    population = count_cases(workspace, rows, request.cases)
     sample = _take_sample(workspace, population, request.candidates)
     profiler = Profiler(workspace, population, sample)
-    found = profiler.answer(asks)
-    if test and (classes := found.get(settings.target)) and not classes.verdict:
-        found[settings.target] = _with_held_out_classes(workspace, replace(population, rows=test), asks[0], classes)
-    target, predictors, left_out = _variables(request, found)
-    check_csv_labels(opened, [target, *predictors], settings)
+    variables = request.variables(profiler.answer(request.asks()))
+    check_csv_labels(opened, [variables.target, *variables.predictors], settings)
+    target = population.target(variables.target, named_focus(variables.target, focus))
 
     tree = TreeModel(
         settings=replace(settings, where=settings.where and redacted(settings.where)),
-        target=target,
+        target=variables.target,
         predictors=tuple(
-            kinds.without_exact_collation(each, find_column(opened.columns, each.name)) for each in predictors
+            kinds.without_exact_collation(each, find_column(opened.columns, each.name)) for each in variables.predictors
         ),
         nodes=(),
-        left_out=left_out,
+        left_out=variables.left_out,
         dropped=population.dropped,
-        costs=cost_matrix(target, costs),
-        focus=choose_focus(target, focus),
+        costs=cost_matrix(variables.target, costs),
+        compared=target.compared,
+        notes=opened.notes,
+        reading=opened.reading,
     )
-    population = replace(population, cases=replace(request.cases, target=target))
-    folds = _folds(workspace, settings, opened.columns)
-    tree = _grow_nodes(tree, Tabulator(workspace, population, predictors, reads=profiler.reads, folds=folds), sample)
-    tree = replace(tree, focus=choose_focus(target, focus, tree.root.totals))
-    if test:
-        counted = count_by_node(workspace, tree, test, opened.columns, "The holdout")
-        tree = replace(tree, nodes=tuple(replace(node, test=counted.totals[node.id]) for node in tree.nodes))
-    return tree
+    population = replace(population, cases=replace(request.cases, target=variables.target))
+    sides = sides_of(workspace, settings, opened.columns)
+    tabulator = Tabulator(workspace, population, variables.predictors, reads=profiler.reads, folds=sides)
+    return _with_nodes(tree, target, tabulator, sample)
 
 
-def _variables(
-    request: Request, found: Mapping[str, ColumnProfile]
-) -> tuple[Variable, tuple[Variable, ...], tuple[LeftOut, ...]]:
-    """Return the target, the predictors and the columns left out, once sure that the settings suit them."""
-    settings = request.settings
-    target = kinds.target_variable(request.target, settings, found.get(settings.target))
-    described = [kinds.predictor_variable(column, settings, found.get(column.name)) for column in request.candidates]
-    predictors = tuple(each for each in described if isinstance(each, Variable))
-    left_out = (*request.unusable, *(each for each in described if isinstance(each, LeftOut)))
-    if target.kind is Kind.CONTINUOUS and settings.method in (Method.ID3, Method.C45):
-        raise InputError(f"Method {settings.method} needs classes, and the target {target.name!r} is continuous.")
-    if settings.first and settings.first not in (each.name for each in predictors):
-        reason = next((each.reason for each in left_out if each.column == settings.first), "not among the predictors")
-        raise InputError(f"Cannot split first on {settings.first!r}: {reason}.")
-    return target, predictors, left_out
-
-
-def _with_held_out_classes(
-    workspace: Workspace, test: Population, ask: ProfileRequest, trained: ColumnProfile
-) -> ColumnProfile:
-    """A rare class may fall wholly in the holdout, whose cases must still be counted."""
-    usable = replace(test, rows=test.rows.where(test.cases.usable()))
-    [held_out] = Profiler(workspace, usable, None).answer([ask]).values()
-    values: set[Any] = {*trained.values, *held_out.values}
-    return held_out if held_out.verdict else replace(trained, values=tuple(sorted(values)), distinct=len(values))
-
-
-def _folds(workspace: Workspace, settings: Settings, columns: Sequence[Column]) -> Folds | None:
-    # The holdout took the lowest numbers of its draw, so folds by the same draw would be partly empty.
-    redrawn = replace(settings, seed=settings.seed + isinstance(settings.holdout, float))
-    return Folds(hasher_for(workspace, redrawn, columns), settings.folds) if settings.folds else None
-
-
-def _grow_nodes(tree: TreeModel, tabulator: Tabulator, sample: Rows | None) -> TreeModel:
-    settings, population = tree.settings, tabulator.population
-    lenient = Grower(tabulator, settings, split_on(settings.first, required=False) if settings.first else None)
-    grower = replace(lenient, root_rule=split_on(settings.first, required=True)) if settings.first else lenient
-    bounds = Bounds(settings.max_depth, *settings.size_limits(population.n))
-    guess = guess_from_sample(lenient, sample, bounds) if sample else None
+def _with_nodes(tree: TreeModel, target: AnyTarget, tabulator: Tabulator, sample: Rows | None) -> TreeModel:
+    settings = tree.settings
+    spec = TreeSpec(
+        target,
+        tabulator.predictors,
+        settings.max_depth,
+        centre=tabulator.population.mean,
+        uses=uses_of_sides(settings.folds, settings.holdout is not None),
+        by=0 if settings.by in tree.variables else None,
+        top_rule=split_on(settings.first, required=False) if settings.first else None,
+    )
+    pilot = None
     if settings.folds:
-        tabulator.expect(2 * settings.max_depth + 2)
-    growing = GrowingTree(tabulator.predictors, bounds, population.mean)
-    grower.grow([growing], guess)
-    risk = _cross_validate(tree, lenient, growing) if settings.folds else None
-    return replace(pruned_by_method(tree.with_nodes(growing.nodes)), cross_validation=risk)
+        tabulator.expect(2 * spec.levels + 2)
+    # Only the main tree fails where ``first`` cannot split. A fold's, or a branch of ``by``, stays a leaf.
+    top_rule = split_on(settings.first, required=spec.by is None) if settings.first else None
+    growing = GrowingTree(replace(spec, top_rule=top_rule, keeps_groups=True))
+    grow_trees(tabulator, [growing], pilot)
+
+    root = growing.nodes[0]
+    _check_holdout(root)
+    tree = replace(tree, focus=target.chosen_focus(root.totals), distributions=_distributions(tree, growing))
+    risk = cross_validate(tree, tabulator, spec, growing) if settings.folds else None
+    return replace(pruned_after_growth(tree.with_nodes(growing.nodes)), cross_validation=risk)
 
 
-def _cross_validate(tree: TreeModel, grower: Grower, full: GrowingTree) -> Risk:
-    """Grow a tree without each fold, on the full data's bins and categories, and pool their held-out losses."""
-    settings, tabulator = tree.settings, grower.tabulator
-    population, folds = tabulator.population, settings.folds or 0
-    if population.row_count < folds:
-        raise InputError(f"There are {folds} folds but only {population.row_count} rows.")
-    bounds = Bounds(settings.max_depth, *settings.size_limits(population.n * (folds - 1) / folds))
-    growing_trees = [GrowingTree(tabulator.predictors, bounds, population.mean, fold) for fold in range(folds)]
-    is_large = population.row_count >= LARGE_ROWS
-    grower.grow(growing_trees, guess_from_tree(full, tabulator, settings.max_depth - 1) if is_large else None)
-    if not all(growing.nodes[0].n for growing in growing_trees):
-        raise InputError("Every case fell in one fold. Cross-validation needs more rows, or a key with more values.")
-    return pooled_risk([pruned_by_method(tree.with_nodes(growing.nodes)) for growing in growing_trees])
+def _check_holdout(root: Node) -> None:
+    if not root.n:
+        raise InputError("The training data is empty: every case is held out.")
+    if root.test and not root.test.n:
+        raise InputError("The holdout is empty: no case is held out.")
+
+
+def _distributions(tree: TreeModel, growing: GrowingTree) -> dict[str, tuple[float, ...]]:
+    """Return the training weight of each code of each predictor, which later data's drift is measured from."""
+    assert growing.root.parts
+    weights = [float(f"{each:.9g}") for each in weights_of(growing.root.parts.table()).sum(axis=0).tolist()]
+    return {
+        variable.name: open_ended_codes(variable, weights[growing.spec.codes(number)], 0.0)
+        for number, variable in enumerate(tree.predictors)
+    }
 
 
 def _take_sample(workspace: Workspace, population: Population, candidates: Sequence[Column]) -> Rows | None:
-    if not (workspace.may_write and workspace.dialect.samples and population.row_count >= LARGE_ROWS):
+    if not (population.row_count >= LARGE_ROWS and workspace.dialect.samples and workspace.may_write):
         return None
     names = [each.name for each in population.cases.variables] + [each.name for each in candidates]
     return Rows(workspace.store(population.rows.sample(list(dict.fromkeys(names)), SAMPLE_ROWS)), columnar=True)

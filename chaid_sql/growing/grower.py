@@ -1,6 +1,6 @@
-"""The one grower: a level at a time, for one tree or for all the trees of a cross-validation together."""
+"""The one grower: it tabulates and splits a level at a time, for any number of trees in the same scans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -9,30 +9,13 @@ import numpy as np
 from chaid_sql.counting.level import Scan
 from chaid_sql.counting.routes import BY_COPY, BY_FOLD, Fork, Route
 from chaid_sql.counting.tabulator import Tabulator
-from chaid_sql.growing.growing_tree import GrowingTree, OpenNode, Parts
+from chaid_sql.growing.forced import branch_for_each_value
+from chaid_sql.growing.growing_tree import GrowingTree, OpenNode
+from chaid_sql.growing.parts import Parts
+from chaid_sql.growing.spec import TreeSpec, Use
 from chaid_sql.model.cells import Cells
-from chaid_sql.model.errors import InputError
-from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import StopReason
-from chaid_sql.splitting.splitter import SplitCandidate, choose, evaluate_predictors
-from chaid_sql.targets.significance import Test, choose_test
-
-# Chooses the root's split in place of the usual rule, from the entries and the root's cells.
-RootRule = Callable[[list[SplitCandidate], Cells], SplitCandidate | StopReason]
-
-
-def split_on(column: str, *, required: bool) -> RootRule:
-    """Force a predictor, with its usual grouping, significant or not."""
-
-    def rule(entries: list[SplitCandidate], cells: Cells) -> SplitCandidate | StopReason:
-        for entry in entries:
-            if entry.candidate.column == column and entry.candidate.groups > 1:
-                return entry
-        if required:
-            raise InputError(f"Cannot split on {column!r}: its categories do not make two groups of min_child cases.")
-        return StopReason.MIN_CHILD
-
-    return rule
+from chaid_sql.splitting.splitter import SplitCandidate, Splitter
 
 
 @dataclass(frozen=True)
@@ -48,88 +31,110 @@ class PilotTree:
     is_sure: bool = False
 
     def route(self, numbers: "count[int]", node: int = 0, depth: int = 0) -> Route:
+        """Give each combination of the guessed predictors' codes a part, numbered from ``numbers``."""
         if depth == self.depth or node not in self.tree.forks:
             return next(numbers)
-        predictor, targets = self.tree.forks[node]
-        return Fork(predictor, tuple(self.route(numbers, target, depth + 1) for target in targets))
+        predictor, children = self.tree.forks[node]
+        return Fork(predictor, tuple(self.route(numbers, child, depth + 1) for child in children))
 
     def parts(self) -> int:
+        """Count the parts of ``route``."""
         numbers = count()
         self.route(numbers)
         return next(numbers)
 
 
-@dataclass(frozen=True)
-class Grower:
-    tabulator: Tabulator
-    settings: Settings
-    root_rule: RootRule | None = None
-
-    @property
-    def test(self) -> Test:
-        return choose_test(self.tabulator.population.cases.target.kind, self.settings.statistic)
-
-    def grow(self, growing_trees: Sequence[GrowingTree], guess: PilotTree | None = None) -> None:
-        """Grow one tree, or one for each fold in order."""
-        max_depth = growing_trees[0].bounds.max_depth
-        for depth in count():
-            if not any(growing.open_nodes for growing in growing_trees):
-                return
-            if waiting := [
-                growing for growing in growing_trees if any(open_node.parts is None for open_node in growing.open_nodes)
-            ]:
-                # A continuous target's leaves may need one more scan, to be summed about their own means.
-                levels = max(max_depth - depth, 1)
-                likely = 1 if depth == 0 and guess and guess.is_sure else levels
-                self.tabulator.expect(levels + (self.tabulator.is_continuous and depth < max_depth), likely=likely)
-                self.tabulator.workspace.report(f"Tabulating level {min(depth + 1, max_depth)} of {max_depth}")
-                if depth == 0:
-                    self._scan_roots(growing_trees, guess or PilotTree(growing_trees[0], 0))
-                else:
-                    self._scan_open_nodes(waiting)
-            self._advance(growing_trees)
-
-    def _scan_roots(self, growing_trees: Sequence[GrowingTree], guess: PilotTree) -> None:
-        numbers, centre = count(), growing_trees[0].open_nodes[0].centre
-        routes = tuple(guess.route(numbers) for _ in growing_trees)
-        parts = next(numbers)
-        route = routes[0] if growing_trees[0].fold is None else Fork(BY_FOLD, routes)
-        cells = self.tabulator.scan(Scan(route, (centre,) * parts))
-        fold_of_part = np.arange(parts) // (parts // len(growing_trees))
-        for growing in growing_trees:
-            growing.open_nodes[0].parts = Parts(cells, fold_of_part == growing.fold, centre)
-
-    def _scan_open_nodes(self, growing_trees: Sequence[GrowingTree]) -> None:
-        """Tabulate the buds that lack tables. Part 0 takes the rows of all other nodes."""
-        centres, routes, places = [0.0], [], []
-        for growing in growing_trees:
-            ends: dict[int, Route] = {}
-            for open_node in (open_node for open_node in growing.open_nodes if open_node.parts is None):
-                first, sides = len(centres), 1 if growing.fold is None else 2
-                centres += [open_node.centre] * sides
-                places.append((open_node, first, sides))
-                by_fold = tuple(first + (fold == growing.fold) for fold in range(self.settings.folds or 0))
-                ends[open_node.id] = first if growing.fold is None else Fork(BY_FOLD, by_fold)
-            routes.append(growing.route(ends, elsewhere=0))
-        route = routes[0] if len(routes) == 1 else Fork(BY_COPY, tuple(routes))
-        cells = self.tabulator.scan(Scan(route, tuple(centres), copies=len(routes)))
-        for open_node, first, sides in places:
-            open_node.parts = Parts(cells[:, :, first : first + sides], np.arange(sides) == 1, open_node.centre)
-
-    def _advance(self, growing_trees: Sequence[GrowingTree]) -> None:
-        contests: list[tuple[GrowingTree, OpenNode, Cells]] = []
-        for growing in growing_trees:
-            open_nodes, growing.open_nodes = growing.open_nodes, []
-            contests += [
-                (growing, open_node, open_node.parts.table())
-                for open_node in open_nodes
-                if not growing.open(open_node).stop_reason and open_node.parts
-            ]
-        if not contests:
+def grow_trees(tabulator: Tabulator, trees: Sequence[GrowingTree], pilot: PilotTree | None = None) -> None:
+    """Grow trees that have the same target, predictors and depth, and differ in the rows that they use."""
+    spec = trees[0].spec
+    for depth in count():
+        if not any(tree.open_nodes for tree in trees):
             return
-        cells = np.stack([table for _, _, table in contests], axis=2)
-        min_child = np.array([growing.bounds.min_child for growing, _, _ in contests])
-        bids = evaluate_predictors(cells, self.tabulator.predictors, min_child, self.test, self.settings)
-        for (growing, open_node, table), entries in zip(contests, bids, strict=True):
-            rule = self.root_rule if open_node.parent is None else None
-            growing.settle(open_node, entries, rule(entries, table) if rule else choose(entries, self.settings))
+        if waiting := [tree for tree in trees if any(each.parts is None for each in tree.open_nodes)]:
+            _announce(tabulator, spec, depth, is_last=depth == 0 and pilot is not None and pilot.is_sure)
+            if depth == 0 and not spec.path:
+                _scan_roots(tabulator, trees, pilot)
+            else:
+                scan_open_nodes(tabulator, waiting)
+        _split_open_nodes(trees)
+
+
+def scan_open_nodes(tabulator: Tabulator, trees: Sequence[GrowingTree], only: tuple[int, ...] | None = None) -> None:
+    """Give their tables to the open nodes that lack them. Each tree routes its own copy of a row."""
+    elsewhere = 0
+    centres: list[float] = [0.0]
+    routes: list[Route] = []
+    places: list[tuple[OpenNode, int, list[Use]]] = []
+    for tree in trees:
+        uses = sorted(set(tree.spec.uses) - {Use.NONE})
+        ends: dict[int, Route] = {}
+        for open_node in tree.open_nodes:
+            if open_node.parts is None:
+                part_of_use = {use: len(centres) + position for position, use in enumerate(uses)}
+                ends[open_node.id] = _by_side([part_of_use.get(use, elsewhere) for use in tree.spec.uses])
+                places.append((open_node, len(centres), uses))
+                centres += [open_node.centre] * len(uses)
+        routes.append(tree.route(ends, elsewhere))
+    route = routes[0] if len(routes) == 1 else Fork(BY_COPY, tuple(routes))
+    cells = tabulator.scan(Scan(route, tuple(centres), copies=len(routes)))
+    for open_node, first, uses in places:
+        open_node.parts = Parts(cells[:, :, first : first + len(uses)], np.array(uses), open_node.centre)
+
+
+def _announce(tabulator: Tabulator, spec: TreeSpec, depth: int, *, is_last: bool) -> None:
+    """Tell the tabulator how many scans may be left, and the user which level this is."""
+    levels_left = max(spec.levels - depth, 1)
+    # Leaves that lie far from their parent's centre are summed once more, about their own.
+    may_sum_again = spec.target.is_centred and depth < spec.levels
+    tabulator.expect(levels_left + may_sum_again, likely=1 if is_last else levels_left)
+    tabulator.workspace.report(f"Tabulating level {min(depth + 1, spec.levels)} of {spec.levels}")
+
+
+def _scan_roots(tabulator: Tabulator, trees: Sequence[GrowingTree], pilot: PilotTree | None) -> None:
+    """Tabulate all the roots from one copy of the rows. Sides that every tree uses alike share their parts."""
+    spec, numbers = trees[0].spec, count()
+    uses_by_side = list(zip(*(tree.spec.uses for tree in trees), strict=True))
+    routes = {uses: _first_route(spec, pilot, numbers) for uses in dict.fromkeys(uses_by_side)}
+    parts = next(numbers)
+    cells = tabulator.scan(Scan(_by_side([routes[uses] for uses in uses_by_side]), (spec.centre,) * parts))
+    for position, tree in enumerate(trees):
+        use_of_part = np.repeat([uses[position] for uses in routes], parts // len(routes))
+        tree.root.parts = Parts(cells, use_of_part, spec.centre)
+
+
+def _first_route(spec: TreeSpec, pilot: PilotTree | None, numbers: "count[int]") -> Route:
+    """Route by the splits that are expected. That of ``by`` is known without a pilot."""
+    if pilot and pilot.depth:
+        return pilot.route(numbers)
+    if spec.by is not None:
+        return Fork(spec.by, tuple(next(numbers) for _ in range(spec.predictors[spec.by].size)))
+    return next(numbers)
+
+
+def _by_side(routes: Sequence[Route]) -> Route:
+    return routes[0] if len(set(routes)) == 1 else Fork(BY_FOLD, tuple(routes))
+
+
+def _split_open_nodes(trees: Sequence[GrowingTree]) -> None:
+    """Close every open node, and search all those that may split in one batch."""
+    searched: list[tuple[GrowingTree, OpenNode, Cells]] = []
+    for tree in trees:
+        open_nodes, tree.open_nodes = tree.open_nodes, []
+        for open_node in open_nodes:
+            if tree.close(open_node).stop_reason is None and open_node.parts:
+                searched.append((tree, open_node, open_node.parts.table()))
+    if not searched:
+        return
+    spec = trees[0].spec
+    splitter = Splitter(spec.target, spec.searched)
+    cells = np.stack([table[:, :, : spec.starts[len(spec.searched)]] for _, _, table in searched], axis=2)
+    floors = [open_node.floor for _, open_node, _ in searched if open_node.floor]
+    for (tree, open_node, table), found in zip(searched, splitter.evaluate(cells, floors), strict=True):
+        outcome: SplitCandidate | StopReason
+        if tree.is_above_tops(open_node):
+            outcome = branch_for_each_value(tree.spec, table)
+        elif tree.spec.top_rule and tree.is_top(open_node):
+            outcome = tree.spec.top_rule(found, table)
+        else:
+            outcome = splitter.choose(found)
+        tree.settle(open_node, table, found, outcome)

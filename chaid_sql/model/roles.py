@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from chaid_sql.model.errors import InputError
+from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.limits import MAX_PREDICTORS
 from chaid_sql.model.settings import Settings
+from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column, LeftOut, Variable, find_column
 
@@ -128,3 +129,15 @@ def bind(variable: Variable, columns: Sequence[Column]) -> Variable:
     if not converts:
         raise InputError(f"Column {found.name!r} is of type {column.type_name}, but the tree was grown on {wanted}.")
     return converted
+
+
+def predictor_named(tree: TreeModel, name: str) -> Variable:
+    """Find a tree's predictor as a column is found: by its name, or the only one that differs from it in case alone."""
+    reasons = {each.column: each.reason for each in tree.left_out}
+    known = [*tree.variables, *reasons]
+    found = [name] if name in known else [each for each in known if each.casefold() == str(name).casefold()]
+    if len(found) != 1:
+        raise unknown_name("predictor", name, tree.variables)
+    if found[0] in reasons:
+        raise InputError(f"Cannot split on {found[0]!r}, which was left out: {reasons[found[0]]}.")
+    return tree.variables[found[0]]

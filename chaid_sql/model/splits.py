@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from chaid_sql.model.values import Value
-from chaid_sql.model.variables import Variable
+from chaid_sql.model.variables import Kind, Variable
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -166,3 +168,21 @@ def _filled_in_order(children: Sequence[int]) -> list[int]:
     for code in reversed(range(len(filled))):
         following = filled[code] = following if filled[code] < 0 else filled[code]
     return filled
+
+
+def open_ended(variable: Variable) -> Variable:
+    """Give a predictor a code for missing values and, if it has no order, for new categories."""
+    return replace(variable, has_missing=True, pooled=not variable.is_ordered)
+
+
+def open_ended_codes(variable: Variable, by_code: Sequence[Item], filler: Item) -> tuple[Item, ...]:
+    """Lay out a figure for each of a variable's codes by the codes of ``open_ended(variable)``."""
+    present = list(by_code[: variable.size - variable.has_missing])
+    if not (variable.is_ordered or variable.pooled):
+        present.append(filler)
+    return (*present, by_code[-1] if variable.has_missing else filler)
+
+
+def breaks_of(variable: Variable) -> tuple[Value, ...]:
+    """Return the thresholds between the codes of a variable that has them."""
+    return variable.values if variable.kind is Kind.CONTINUOUS else variable.values[:-1]

@@ -1,46 +1,34 @@
 """Apply a tree to rows, inside the database."""
 
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 
 from chaid_sql.backends.workspace import Workspace
-from chaid_sql.backends.writing import write_table
+from chaid_sql.backends.writing import write_rows
 from chaid_sql.model.errors import InputError
-from chaid_sql.model.files import replacing
 from chaid_sql.model.roles import bind
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.scoring.scorer import Scorer
 from chaid_sql.sources.opening import OpenSource, open_source
 from chaid_sql.sources.paths import file_format
-from chaid_sql.sql import relations, scoring
 from chaid_sql.sql.expressions import SOURCE
 from chaid_sql.targets.outputs import NODE, outputs
 
 
 def scorer_for(workspace: Workspace, tree: TreeModel, opened: OpenSource) -> Scorer:
+    """Return the writer of a tree's SQL for the columns of one source."""
     variables = {variable.name: bind(variable, opened.columns) for variable in tree.used_predictors}
     return Scorer(tree, workspace.dialect, variables, SOURCE)
 
 
 def score(workspace: Workspace, tree: TreeModel, into: str, *, where: str | None, replace: bool) -> int:
     """Write the scored rows to a table, or on DuckDB to a file, and return how many there are."""
-    opened = open_source(workspace, where)
+    opened = open_source(workspace, where, reading=tree.reading)
     if taken := [column.name for column in opened.columns if column.name.casefold() in outputs(tree)]:
         raise InputError(f"The source already has a column {taken[0]!r}. Score a SELECT that leaves it out.")
     scored = scorer_for(workspace, tree, opened).select(opened.rows.relation)
     workspace.report("Scoring")
-    if workspace.dialect.name == "duckdb" and (found := file_format(into)):
-        if Path(into).expanduser().exists() and not replace:
-            raise InputError(f"{into} already exists. Ask to replace it, or choose another name.")
-        with replacing(into) as draft:
-            return int(workspace.fetch(scoring.copy_to_file(scored, str(draft), found))[0][0])
-    if workspace.engine.is_embedded:
-        raise InputError("Without a connection a table would be lost. Score into a .parquet or .csv file instead.")
-    table = relations.table(into, workspace.dialect)
-    write_table(workspace, table, scored, replace=replace)
-    return int(workspace.fetch(scoring.count_rows(table))[0][0])
+    return write_rows(workspace, scored, into, file_format(into), replace=replace)
 
 
 def leaves_in_order(workspace: Workspace, tree: TreeModel) -> NDArray[np.intp]:

@@ -123,7 +123,7 @@ def test_only_the_nodes_rows_are_tabulated(conn, train):
     # Outside node 1, text stands where a number must be read.
     spoiled = train.astype({"age": "string"}).assign(age=lambda f: f.age.where(f.visits == 0, "unreadable"))
     assert_same_tree(tree.grow_from(None, 1, source=spoiled), tree.grow_from(conn, 1))
-    with pytest.raises(InputError, match="unreadable"):
+    with pytest.raises(InputError, match=r"Could not convert .* column age"):
         tree.grow_from(None, 2, source=spoiled)
 
 

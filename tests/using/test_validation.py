@@ -27,6 +27,10 @@ def losses(tree, frame):
     return ((predicted - frame.y) ** 2 if tree.model.is_regression else predicted != frame.y).astype(float)
 
 
+def breaks_of(tree):
+    return {each.name: each.values for each in tree.model.predictors if each.kind == "continuous"}
+
+
 def draw(keys):
     return np.array([int(hashlib.md5(str(key).encode()).hexdigest()[:8], 16) / 2**32 for key in keys])
 
@@ -109,7 +113,7 @@ def test_a_holdout_is_growing_on_some_rows_and_evaluating_on_the_rest(target, by
         tree = chaid_sql.grow(None, frame.assign(household=keys), "y", holdout=0.3, key="household")
     else:
         tree = chaid_sql.grow(None, frame.assign(held=np.where(held, True, None)), "y", holdout="held")
-    alone = chaid_sql.grow(None, frame[~held], "y")
+    alone = chaid_sql.grow(None, frame[~held], "y", bins=breaks_of(chaid_sql.grow(None, frame, "y", max_depth=0)))
     assert_same_tree(tree, alone)
     risk = tree.risk().set_index("sample").loc["holdout"]
     assert (risk["n"], risk["risk"]) == pytest.approx((held.sum(), losses(alone, frame[held]).mean()))
@@ -151,7 +155,7 @@ def test_cross_validation_is_a_tree_grown_without_each_fold(target, options):
     options |= {"min_parent": 100, "min_child": 40, "exclude": ["customer"]}
     tree = chaid_sql.grow(None, frame, "y", folds=5, key="customer", **options)
     assert_same_tree(tree, chaid_sql.grow(None, frame, "y", **options))
-    bins = {each.name: each.values for each in tree.model.predictors if each.kind == "continuous"}
+    bins = breaks_of(tree)
     folds = np.floor(5 * draw(frame.customer))
     loss = pd.concat(
         losses(chaid_sql.grow(None, frame[folds != fold], "y", bins=bins, **options), frame[folds == fold])
@@ -160,7 +164,7 @@ def test_cross_validation_is_a_tree_grown_without_each_fold(target, options):
     weights = frame.noise if "weight" in options else None
     risk = np.average(loss, weights=weights)
     error = (np.average((loss - risk) ** 2, weights=weights) / 4000) ** 0.5
-    assert tree.risk().iloc[-1].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), 4000]
+    assert tree.risk().iloc[-1, :4].tolist() == ["cross-validation", pytest.approx(risk), pytest.approx(error), 4000]
 
 
 def test_more_folds_take_no_more_queries(train):
@@ -225,5 +229,7 @@ def test_a_tree_of_noise_fails_its_tests_though_rows_repeat():
 def test_folds_are_drawn_afresh_beside_a_holdout():
     frame = rows_for("churned").assign(customer=np.arange(4000))
     both = chaid_sql.grow(None, frame, "y", holdout=0.5, folds=2, key="customer")
-    alone = chaid_sql.grow(None, frame[draw(frame.customer) >= 0.5], "y", folds=2, key="customer", seed=1)
+    alone = chaid_sql.grow(
+        None, frame[draw(frame.customer) >= 0.5], "y", folds=2, key="customer", seed=1, bins=breaks_of(both)
+    )
     assert both.model.cross_validation == alone.model.cross_validation

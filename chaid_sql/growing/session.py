@@ -1,0 +1,175 @@
+"""A tree's source held open, so that each edit costs one scan of stored codes at most."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chaid_sql.analysis.branches import top_of
+from chaid_sql.backends.workspace import Workspace
+from chaid_sql.binning.kinds import with_breaks
+from chaid_sql.counting.level import Scan
+from chaid_sql.counting.tabulator import Tabulator
+from chaid_sql.growing.grower import scan_open_nodes
+from chaid_sql.growing.growing_tree import GrowingTree
+from chaid_sql.growing.parts import Parts
+from chaid_sql.growing.sides import sides_of
+from chaid_sql.growing.spec import Step, TreeSpec, uses_of_sides
+from chaid_sql.model.cells import CASES
+from chaid_sql.model.errors import InputError
+from chaid_sql.model.roles import bind
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.splits import Split, breaks_of, open_ended
+from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.model.variables import Kind, Variable
+from chaid_sql.scoring.evaluate import census_for
+from chaid_sql.scoring.score import scorer_for
+from chaid_sql.sources.opening import open_source
+
+# The splits from the root to a node, each with the position of the child that was taken.
+_Way = tuple[tuple[Split, int], ...]
+
+
+class Session:
+    """The rows of one tree's source, coded by its bins. It serves that tree and every tree edited from it.
+
+    With ``only``, it reads just the rows of that node, and serves no other. A node's tables are counted once.
+    """
+
+    def __init__(self, workspace: Workspace, tree: TreeModel, where: str | None, *, only: Node | None = None) -> None:
+        if only is not None:
+            _check_has_cases(only)
+        self.workspace = workspace
+        self._tree = tree
+        opened = open_source(workspace, where, settings=tree.settings, reading=tree.reading)
+        self._columns = opened.columns
+        # A sampling design is that of all the rows, even for a node that lacks some of its units.
+        is_whole = only is None or only.parent is None or tree.settings.cluster or tree.settings.strata
+        scope = tree.root if only is None or is_whole else only
+        self._skipped_steps = scope.depth
+        rows = opened.rows if is_whole else opened.rows.where(scorer_for(workspace, tree, opened).where(scope))
+        population = census_for(workspace, tree, rows, opened.columns, f"Node {scope.id} in this source")
+        _check_size(scope, population.n - (scope.test.n if scope.test else 0))
+        self._population = population
+        self._sides = sides_of(workspace, replace(tree.settings, folds=None), opened.columns)
+
+        # A scale has no place for a value outside its order. If it meets one, it only routes rows from then on.
+        outgrown = self._outgrown_scales()
+        self._searched = tuple(open_ended(each) for each in tree.predictors if each.name not in outgrown)
+        self._predictors = (*self._searched, *outgrown.values())
+        self._tabulator = self._tabulator_of(self._predictors)
+        self._tables: dict[_Way, Parts] = {}
+
+    def store(self) -> None:
+        """Code the rows once, where a scratch table is allowed, so that later edits need not read the source."""
+        self._tabulator.expect(10)
+
+    def open_node(
+        self, tree: TreeModel, node: Node, settings: Settings, own_breaks: Variable | None = None
+    ) -> tuple[Tabulator, TreeSpec, Parts]:
+        """Return what growing from a node takes: the tabulator, the spec and the node's tables.
+
+        ``own_breaks`` is a predictor with a user's breaks, which becomes the spec's last.
+        """
+        self._check_serves(tree)
+        _check_has_cases(node)
+        way = _way_to(tree, node)
+        predictors = list(self._predictors)
+        path = tuple(_step(predictors, split, child) for split, child in way[self._skipped_steps :])
+        if own_breaks:
+            predictors.append(own_breaks)
+        extra = predictors[len(self._predictors) :]
+        tabulator = self._tabulator_of(predictors) if extra else self._tabulator
+        target = replace(self._population.target_for(tree), settings=settings)
+        spec = TreeSpec(
+            target,
+            tuple(predictors) or tabulator.predictors,
+            settings.max_depth,
+            centre=target.centre(node.totals),
+            uses=uses_of_sides(None, node.test is not None),
+            sized_by=top_of(tree, node).totals,
+            path=path,
+            unsearched=len(predictors) - len(self._searched),
+            keeps_groups=True,
+        )
+        parts = self._tables_of(way, tabulator, spec, own_breaks is not None)
+        _check_size(node, round(parts.table(spec.codes(0))[CASES].sum()))
+        return tabulator, spec, parts
+
+    def _tables_of(self, way: _Way, tabulator: Tabulator, spec: TreeSpec, has_own_breaks: bool) -> Parts:
+        """Count whichever of a node's tables are not known yet. Those of predictors that only route stay empty."""
+        known = self._tables.get(way)
+        wanted = [] if known else list(range(max(len(self._predictors), 1)))
+        if has_own_breaks:
+            wanted.append(len(spec.predictors) - 1)
+        if wanted:
+            self.workspace.report("Tabulating the node")
+            counted = GrowingTree(spec)
+            scan_open_nodes(tabulator, [counted], only=tuple(wanted))
+            assert counted.root.parts
+            parts = counted.root.parts
+        else:
+            assert known
+            parts = replace(known, cells=np.zeros((*known.cells.shape[:3], spec.starts[-1])))
+        if known:
+            parts.cells[..., : known.cells.shape[3]] = known.cells
+        else:
+            self._tables[way] = replace(parts, cells=parts.cells[..., : sum(self._tabulator.sizes)])
+        return parts
+
+    def _tabulator_of(self, predictors: Sequence[Variable]) -> Tabulator:
+        coded = tuple(bind(_by_thresholds(each), self._columns) for each in predictors)
+        return Tabulator(self.workspace, self._population, coded, folds=self._sides)
+
+    def _outgrown_scales(self) -> dict[str, Variable]:
+        """Find the predictors with an order of their own that now hold a value outside it, and code them as labels."""
+        scales = [open_ended(replace(each, kind=Kind.NOMINAL)) for each in self._tree.predictors if each.custom_order]
+        if not scales:
+            return {}
+        tabulator = self._tabulator_of(scales)
+        cases = tabulator.scan(Scan(0, (self._population.mean,)))[CASES].sum(axis=(0, 1))
+        ends = np.cumsum(tabulator.sizes)
+        return {scale.name: scale for scale, end in zip(scales, ends, strict=True) if cases[end - 2]}
+
+    def _check_serves(self, tree: TreeModel) -> None:
+        own = self._tree
+        if (tree.target, tree.predictors, tree.settings) != (own.target, own.predictors, own.settings):
+            raise InputError("That session was opened for another tree. Open one for this tree.")
+
+
+def _check_has_cases(node: Node) -> None:
+    if not node.n:
+        raise InputError(f"Node {node.id} has no case to split.")
+
+
+def _check_size(node: Node, cases: int) -> None:
+    if cases != node.n:
+        raise InputError(
+            f"Node {node.id} has {node.n:,} cases, but this source gives it {max(cases, 0):,}. Pass the source and "
+            "the where= that the tree was grown with, or refresh() the tree on this source first."
+        )
+
+
+def _way_to(tree: TreeModel, node: Node) -> _Way:
+    steps = []
+    while node.parent is not None:
+        parent = tree.nodes[node.parent]
+        assert parent.split
+        steps.append((parent.split, parent.children.index(node.id)))
+        node = parent
+    return tuple(reversed(steps))
+
+
+def _step(predictors: list[Variable], split: Split, child: int) -> Step:
+    """Follow a split by a predictor's codes. If its breaks are not among the bins', add a predictor that has them."""
+    number = [each.name for each in predictors].index(split.column)
+    variable = _by_thresholds(predictors[number])
+    if split.breaks and not set(split.breaks) <= set(variable.values):
+        variable, number = with_breaks(variable, split.breaks), len(predictors)
+        predictors.append(variable)
+    return Step(number, tuple(each == child for each in split.children_by_code(variable)))
+
+
+def _by_thresholds(variable: Variable) -> Variable:
+    """Keep an ordinal number's codes, but find them by comparison, so that a new value goes by its order."""
+    return replace(variable, kind=Kind.CONTINUOUS, values=breaks_of(variable)) if variable.has_thresholds else variable
