@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 from chaid_sql.model.errors import ChaidError, DatabaseError, InputError, SourceChangedError, WriteError
 
 if TYPE_CHECKING:
-    from chaid_sql.api import Evaluation, Tree, dry_run, grow, load
+    from chaid_sql.api import Evaluation, Session, Tree, dry_run, grow, load
 
 __all__ = [
     "ChaidError",
     "DatabaseError",
     "Evaluation",
     "InputError",
+    "Session",
     "SourceChangedError",
     "Tree",
     "WriteError",

@@ -2,6 +2,7 @@
 
 from chaid_sql.api.evaluation import Evaluation
 from chaid_sql.api.functions import dry_run, grow, load
+from chaid_sql.api.session import Session
 from chaid_sql.api.tree import Tree
 
-__all__ = ["Evaluation", "Tree", "dry_run", "grow", "load"]
+__all__ = ["Evaluation", "Session", "Tree", "dry_run", "grow", "load"]

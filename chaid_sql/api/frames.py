@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Columns that are null for some nodes keep one type whatever the tree.
-_TYPES = {"parent": "Int64", "df": "Int64"} | dict.fromkeys(
-    ["statistic", "p_adjusted", "log10_p_adjusted", "effect"], "float"
+_TYPES = dict.fromkeys(["parent", "blocked_n"], "Int64") | dict.fromkeys(
+    ["statistic", "p_adjusted", "log10_p_adjusted", "effect", "blocked_log10_p_adjusted"], "float"
 )
 
 
@@ -34,7 +34,11 @@ def frame_of(records: Sequence[Record], columns: list[str] | None = None) -> "Da
     import pandas as pd
 
     frame = pd.DataFrame(list(records), columns=columns)
-    return frame.astype({name: each for name, each in _TYPES.items() if name in frame})
+    types = {name: each for name, each in _TYPES.items() if name in frame}
+    if "df" in frame:
+        # Only a design-based test has fractional degrees of freedom.
+        types["df"] = "float" if (frame["df"].dropna() % 1).any() else "Int64"
+    return frame.astype(types)
 
 
 def gains_frame(

@@ -24,8 +24,8 @@ def grow(conn: object, source: object, target: str | None = None, **options: Unp
     path of a file or folder, a glob, a pandas, Polars or Arrow frame, or a DuckDB relation. An option that is None
     takes its default. The manual's page on options describes each.
     """
-    settings, origin = _checked(source, target, options)
-    with watched(conn, origin) as workspace:
+    settings, origin = _checked(conn, source, target, options)
+    with watched(origin) as workspace:
         model = grow_tree(workspace, settings, origin.options.costs, origin.options.focus)
     return Tree(model, workspace.engine.queries, origin.remembered(workspace.dialect.name))
 
@@ -33,8 +33,8 @@ def grow(conn: object, source: object, target: str | None = None, **options: Unp
 @spelled_out(GrowKeywords, with_defaults=True)
 def dry_run(conn: object, source: object, target: str | None = None, **options: Unpack[GrowKeywords]) -> DryRun:
     """Say what ``grow`` would read with the same arguments, how often at most, and with what first queries."""
-    settings, origin = _checked(source, target, options)
-    with watched(conn, origin) as workspace:
+    settings, origin = _checked(conn, source, target, options)
+    with watched(origin) as workspace:
         return plan_growth(workspace, settings)
 
 
@@ -43,6 +43,6 @@ def load(path: PathLike) -> Tree:
     return Tree(saved.read(path))
 
 
-def _checked(source: object, target: str | None, options: Mapping[str, Any]) -> tuple[Settings, Origin]:
+def _checked(conn: object, source: object, target: str | None, options: Mapping[str, Any]) -> tuple[Settings, Origin]:
     settings = Settings.from_options({"target": target, **options}, others=options_of(RunOptions))
-    return settings, Origin().elsewhere(source, options)
+    return settings, Origin().elsewhere(conn, source, options)

@@ -9,13 +9,21 @@ from chaid_sql.backends.workspace import Progress, Workspace, open_workspace
 
 
 @contextmanager
-def watched(conn: object, origin: Origin, *, writes: bool = False) -> Iterator[Workspace]:
+def watched(origin: Origin, *, writes: bool = False, stays_open: bool = False) -> Iterator[Workspace]:
     """Open a workspace that reports its steps as the ``progress`` option asks."""
+    progress = origin.options.progress
+    if stays_open and not callable(progress):
+        # A spinner would turn all the while that the session waits.
+        progress = _print_step if progress else False
     with (
-        _reporter(origin.options.progress) as report,
-        open_workspace(origin.access(conn), report, writes=writes) as workspace,
+        _reporter(progress) as report,
+        open_workspace(origin.access(), report, writes=writes, stays_open=stays_open) as workspace,
     ):
         yield workspace
+
+
+def _print_step(step: str) -> None:
+    print(step, file=sys.stderr)
 
 
 @contextmanager
@@ -23,7 +31,7 @@ def _reporter(progress: bool | Progress | None) -> Iterator[Progress | None]:
     if callable(progress):
         yield progress
     elif progress is False or not (sys.stderr and sys.stderr.isatty()):
-        yield (lambda step: print(step, file=sys.stderr)) if progress else None
+        yield _print_step if progress else None
     else:
         from rich.console import Console
         from rich.progress import Progress as Display

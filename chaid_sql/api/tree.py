@@ -2,32 +2,37 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from chaid_sql.analysis import pruning
+from chaid_sql.analysis import groups, pruning, stability
 from chaid_sql.analysis.classes import cost_matrix
-from chaid_sql.api.evaluation import Evaluation
-from chaid_sql.api.frames import focused
+from chaid_sql.api.evaluation import Evaluation, target_totals
+from chaid_sql.api.exports import TreeExports
+from chaid_sql.api.frames import focused, frame_of
 from chaid_sql.api.keywords import EditKeywords, ReadKeywords, refuse_others, spelled_out
 from chaid_sql.api.origin import Origin
 from chaid_sql.api.progress import watched
-from chaid_sql.api.views import TreeViews
+from chaid_sql.api.session import Session, open_session, visiting
 from chaid_sql.export import saved
 from chaid_sql.growing import edit
 from chaid_sql.growing.choice import Choice, listed
+from chaid_sql.growing.refresh import refresh
 from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import StopReason, TreeModel
-from chaid_sql.scoring.evaluate import count_by_node
+from chaid_sql.scoring.monitor import evaluate
 from chaid_sql.scoring.score import score
-from chaid_sql.sources.opening import open_source
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-class Tree(TreeViews):
+class Tree(TreeExports):
     """A grown tree. It never changes: each edit returns a new one, with its nodes numbered afresh.
 
     ``queries`` holds every statement that was sent to make it: ``sql``, the ``rows`` returned, and ``seconds``.
@@ -65,28 +70,60 @@ class Tree(TreeViews):
         if not isinstance(into, str | os.PathLike):
             raise InputError(f"into must be a table's name or a path, not {type(into).__name__}.")
         refuse_others(options, ReadKeywords, "score")
-        origin = self._origin.elsewhere(source, options)
-        with watched(conn, origin, writes=True) as workspace:
+        origin = self._origin.elsewhere(conn, source, options)
+        with watched(origin, writes=True) as workspace:
             return score(workspace, self.model, os.fspath(into), where=origin.where, replace=replace)
 
     @spelled_out(ReadKeywords)
     def evaluate(self, conn: object, source: object, **options: Unpack[ReadKeywords]) -> Evaluation:
-        """Measure the tree on another source, in the database."""
+        """Measure the tree on another source, in the database. Without the target, that gives the drift alone."""
         refuse_others(options, ReadKeywords, "evaluate")
-        origin = self._origin.elsewhere(source, options)
-        with watched(conn, origin) as workspace:
-            opened = open_source(workspace, origin.where)
-            counted = count_by_node(workspace, self.model, opened.rows, opened.columns)
+        origin = self._origin.elsewhere(conn, source, options)
+        with watched(origin) as workspace:
+            counted = evaluate(workspace, self.model, origin.where)
         return Evaluation(self.model, counted, workspace.engine.queries)
 
     @spelled_out(ReadKeywords)
     def refresh(self, conn: object, source: object, **options: Unpack[ReadKeywords]) -> "Tree":
         """Keep the splits and the names, and take every figure from a new source."""
         refuse_others(options, ReadKeywords, "refresh")
-        origin = self._origin.elsewhere(source, options)
-        with watched(conn, origin) as workspace:
-            model = edit.refresh(workspace, self.model, origin.where)
+        origin = self._origin.elsewhere(conn, source, options)
+        with watched(origin) as workspace:
+            model = refresh(workspace, self.model, origin.where)
         return Tree(model, workspace.engine.queries, origin.remembered(workspace.dialect.name))
+
+    @spelled_out(ReadKeywords)
+    def session(
+        self, conn: object = None, source: object = None, **options: Unpack[ReadKeywords]
+    ) -> AbstractContextManager[Session]:
+        """Hold the tree's source open for the length of a ``with`` block, so that the edits in it are quick."""
+        refuse_others(options, ReadKeywords, "session")
+        return open_session(self.model, self._origin.again(conn, source, options))
+
+    @spelled_out(EditKeywords)
+    def groups(
+        self, node: int = 0, conn: object = None, *, source: object = None, **options: Unpack[EditKeywords]
+    ) -> "DataFrame":
+        """Return every predictor's merged groups at a node, with their sizes, rates and information values.
+
+        The tree keeps these for the nodes that it tried to split. For another node, or with any keyword, the source is
+        read as for ``grow_from``.
+        """
+        model, chosen = self.model, self.model.node(node)
+        refuse_others(options, EditKeywords, "groups")
+        found = None if _any_given(source, options) else groups.kept_groups(model, chosen)
+        if found is None:
+            settings = model.settings.updated(options)
+            with visiting(self._origin, conn, source, options) as visit:
+                settings = replace(settings, where=visit.origin.where)
+                found = edit.groups_at(visit.rows_of(model, chosen), model, chosen, settings)
+        records = groups.group_records(model, chosen, found)
+        return frame_of(records, None if records else groups.group_columns(model))
+
+    def stability(self) -> "DataFrame":
+        """Return, for each split, how often its predictor would win again under resampling, and its closest rivals."""
+        winners = stability.winners_from_kept_groups(self.model)
+        return frame_of(stability.stability_records(self.model, winners), list(stability.STABILITY_COLUMNS))
 
     @spelled_out(EditKeywords)
     def split(
@@ -97,15 +134,17 @@ class Tree(TreeViews):
         *,
         groups: Sequence[Sequence[Any]] | None = None,
         breaks: Sequence[Any] | None = None,
+        missing_with: int | None = None,
         source: object = None,
         **options: Unpack[EditKeywords],
     ) -> "Tree":
         """Split a node on a predictor, in place of any split that it has.
 
-        The categories merge as usual unless you give ``groups`` (None stands for missing; whatever is not listed makes
-        one more branch) or ``breaks``. The other keywords are those of ``grow_from``.
+        The categories merge as usual unless you give ``groups`` or ``breaks``. In a group, None stands for missing and
+        ``...`` for the pooled rest, and whatever no group lists makes one more branch. With breaks, missing values make
+        a branch, or join the interval ``missing_with``, counted from 0. The other keywords are those of ``grow_from``.
         """
-        return self._regrown(conn, node, 1, Choice(predictor, groups, breaks), source, options)
+        return self._regrown(conn, node, 1, Choice(predictor, groups, breaks, missing_with), source, options)
 
     @spelled_out(EditKeywords)
     def grow_from(
@@ -141,7 +180,7 @@ class Tree(TreeViews):
         elif against is not None:
             if not isinstance(against, Evaluation) and against != "holdout":
                 raise InputError(f'against must be "holdout" or the result of evaluate(), not {against!r}.')
-            totals = self._totals(against) if isinstance(against, str) else self._totals_of(against)
+            totals = self._totals(against) if isinstance(against, str) else target_totals(against, model)
             model = pruning.by_test_loss(model, totals)
         else:
             chosen = [model.node(each) for each in listed(nodes)]
@@ -169,9 +208,13 @@ class Tree(TreeViews):
         chosen = self.model.node(node)
         number_within("levels", levels, 1, MAX_DEPTH - chosen.depth, whole=True)
         refuse_others(options, EditKeywords, "An edit")
-        origin = self._origin.again(source, options)
-        # The filter in the settings may have come from a file, so it is never run.
-        settings = replace(self.model.settings.updated(options), where=origin.where, max_depth=levels)
-        with watched(conn, origin) as workspace:
-            model = edit.regrow(workspace, self.model, chosen, settings, choice)
-        return Tree(model, workspace.engine.queries, origin.remembered(workspace.dialect.name))
+        settings = self.model.settings.updated(options)
+        with visiting(self._origin, conn, source, options) as visit:
+            # The filter in the settings may have come from a file, so it is never run.
+            settings = replace(settings, where=visit.origin.where, max_depth=levels)
+            model = edit.regrown(visit.rows_of(self.model, chosen), self.model, chosen, settings, choice)
+        return Tree(model, visit.queries, visit.origin.remembered(visit.workspace.dialect.name))
+
+
+def _any_given(source: object, options: Mapping[str, Any]) -> bool:
+    return source is not None or any(value is not None for name, value in options.items() if name != "progress")

@@ -7,7 +7,8 @@ import typer
 
 import chaid_sql
 from chaid_sql.cli import options as shared
-from chaid_sql.cli.flags import keywords_of, with_flags
+from chaid_sql.cli.data import opened
+from chaid_sql.cli.flags import CONNECTION, READING, keywords_of, with_flags
 from chaid_sql.cli.options import option
 from chaid_sql.cli.output import Format, FormatOption, print_table
 from chaid_sql.cli.parsing import number, pairs
@@ -25,19 +26,25 @@ class Table(StrEnum):
     IMPORTANCE = "importance"
     CANDIDATES = "candidates"
     PREDICTORS = "predictors"
+    GROUPS = "groups"
+    STABILITY = "stability"
+    DRIVERS = "drivers"
 
 
-@with_flags("focus")
+@with_flags("focus", *(name for name in READING if name != "dialect"), *CONNECTION)
 def show(
     tree: shared.TreeFile,
     table: Annotated[Table, typer.Argument(help=f"What to show: {', '.join(Table)}.", metavar="TABLE")] = Table.TREE,
-    node: Annotated[int, option("For candidates: the node. Default: the root.", "N")] = 0,
+    node: Annotated[int, option("For candidates and groups: the node. Default: the root.", "N")] = 0,
     top: Annotated[int | None, option("For rules: only the best N.", "N")] = None,
     share: Annotated[float | None, option("For rules: the best that cover this share of cases.", "SHARE")] = None,
     min_lift: Annotated[float | None, option("For rules: only those with this much lift.", "X")] = None,
     profits: Annotated[list[str] | None, option("For gains: the profit from a case of a class.", "CLASS=X")] = None,
     step: Annotated[float, option("For percentiles: the percent in each row. Default: 10.", "N")] = 10,
     sample: Annotated[str, option("For gains and confusion: training (the default) or holdout.", "NAME")] = "training",
+    source: Annotated[
+        str | None, option("For groups: the tree's own data, read if the tree kept no groups for the node.", "SOURCE")
+    ] = None,
     dialect: shared.Dialect = None,
     format: FormatOption = Format.TEXT,
     config: shared.Config = None,
@@ -63,6 +70,16 @@ def show(
             frame = loaded.confusion(sample).add_prefix("predicted_").reset_index()
         case Table.CANDIDATES:
             frame = loaded.candidates(node)
+        case Table.GROUPS if source and not loaded.model.node(node).groupings:
+            with opened(source, flags | {"focus": None, "dialect": dialect}) as data:
+                frame = loaded.groups(node, data.conn, source=data.source, **data.keywords)
+        case Table.GROUPS:
+            if not loaded.model.node(node).groupings:
+                raise InputError(
+                    f"The tree kept no groups for node {node}. Name its data with --source, and give the --where "
+                    "that it was grown with, if any."
+                )
+            frame = loaded.groups(node)
         case _:
             frame = getattr(loaded, table)()
     print_table(frame, format)

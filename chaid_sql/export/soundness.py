@@ -6,7 +6,7 @@ from typing import Any
 from chaid_sql.analysis.classes import cost_matrix
 from chaid_sql.model import limits
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.splits import Split
+from chaid_sql.model.splits import Split, open_ended
 from chaid_sql.model.tree import Grouping, Node, TreeModel
 from chaid_sql.model.variables import Variable
 from chaid_sql.targets.registry import target_of
@@ -38,7 +38,8 @@ def _check_columns(tree: TreeModel) -> None:
     groups = len(tree.compared.values) if tree.compared else 0
     _require(groups == (2 if tree.settings.compare else 0), "its compared groups are wrong")
     for column, weights in tree.distributions.items():
-        is_sound = column in tree.variables and all(0 <= weight <= 1e90 for weight in weights)
+        is_sound = column in tree.variables and len(weights) == open_ended(tree.variables[column]).size
+        is_sound = is_sound and any(weights) and all(0 <= weight <= 1e90 for weight in weights)
         _require(is_sound, f"the distribution of {column!r} is wrong")
 
 
@@ -57,9 +58,16 @@ def _checked_node(tree: TreeModel, node: Node) -> Node:
 
 
 def _is_sound_grouping(tree: TreeModel, grouping: Grouping) -> bool:
+    if grouping.column not in tree.variables:
+        return False
+    variable, groups = open_ended(tree.variables[grouping.column]), grouping.group_of_code
+    # The last code is for missing values, which may join any group.
+    present = [group for group in groups[:-1] if group >= 0]
     return (
-        grouping.column in tree.variables
-        and all(-1 <= group < len(grouping.totals) for group in grouping.group_of_code)
+        len(groups) == variable.size
+        and set(groups) - {-1} == set(range(len(grouping.totals)))
+        and (not variable.is_ordered or present == sorted(present))
+        and any(totals.n for totals in grouping.totals)
         and all(map(target_of(tree).is_sound, grouping.totals))
     )
 

@@ -134,6 +134,8 @@ def test_progress_stays_off_stdout(capsys):
 
 @pytest.mark.parametrize("table", list(Table))
 def test_every_table_in_every_format(command, table):
+    if table is Table.DRIVERS:
+        command("grow", *PEOPLE, "--by", "plan", "--max-depth", 1, "--save", "tree.json")
     records = json.loads(command("show", "tree.json", table, "--format", "json"), parse_constant=pytest.fail)
     rows = list(csv.DictReader(io.StringIO(command("show", "tree.json", table, "--format", "csv"))))
     assert [list(row) for row in rows] == [list(record) for record in records] != []
@@ -203,7 +205,13 @@ def test_score_into_a_table(command, tree):
         assert "4,000" in command("score", "tree.json", "people", "--db", "shop.duckdb", "--into", "out.csv")
 
 
-LIMITS = {"risk": ["--max-risk", 0.4], "stability index": ["--max-drift", 0.1], "unseen": ["--max-unseen", 0]}
+LIMITS = {
+    "risk": ["--max-risk", 0.4],
+    "AUC": ["--min-auc", 0.7],
+    "stability index": ["--max-drift", 0.1],
+    "stability index of 'region'": ["--max-predictor-drift", 0.1],
+    "unseen": ["--max-unseen", 0],
+}
 
 
 @pytest.mark.parametrize("name", LIMITS)
@@ -211,6 +219,32 @@ def test_evaluate_fails_a_run(command, name):
     assert "4,000" in command("evaluate", "tree.json", "people.parquet", *LIMITS[name])
     [line] = command("evaluate", "tree.json", "moved.parquet", *LIMITS[name], code=4).splitlines()
     assert name in line
+
+
+def test_a_tree_on_shuffled_labels_fails_on_its_fit(command):
+    people = customers().drop(columns="grade")
+    people.assign(spend=people.spend[::-1].to_numpy()).to_parquet("shuffled.parquet")
+    people.to_parquet("real.parquet")
+    command("grow", "real.parquet", "--target", "spend", "--exclude", "churned", "--save", "spend.json")
+    command("evaluate", "spend.json", "real.parquet", "--min-r-squared", 0.1)
+    assert "R²" in command("evaluate", "spend.json", "shuffled.parquet", "--min-r-squared", 0.1, code=4)
+    assert "has no AUC" in command("evaluate", "spend.json", "real.parquet", "--min-auc", 0.6, code=2)
+
+
+def test_evaluate_without_the_target(command):
+    pd.read_parquet("moved.parquet").drop(columns="churned").to_parquet("new.parquet")
+    result = json.loads(command("evaluate", "tree.json", "new.parquet", "--format", "json"))
+    assert (result["n"], result["risk"], result["auc"], result["drift"][0]["predictor"]) == (4000, None, None, "region")
+    assert "stability index" in command("evaluate", "tree.json", "new.parquet", "--max-drift", 0.1, code=4)
+    assert "needs the target" in command("evaluate", "tree.json", "new.parquet", "--max-risk", 0.5, code=2)
+    assert "needs the target" in command("report", "tree.json", "--test", "new.parquet", code=2)
+
+
+def test_the_groups_of_a_leaf_come_from_the_source(command, tree):
+    show = ["show", "tree.json", "groups", "--node", tree.model.leaves[-1].id, "--format", "json"]
+    assert "--source" in command(*show, code=2)
+    groups = pd.DataFrame(json.loads(command(*show, "--source", "people", "--db", "shop.duckdb")))
+    assert set(groups.groupby("predictor").n.sum()) == {tree.model.leaves[-1].n}
 
 
 def test_evaluate_prints_its_figures_even_when_it_fails(command, tree, capsys):
