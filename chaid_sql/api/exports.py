@@ -1,14 +1,15 @@
 """The forms in which a tree leaves Python: SQL, a saved file, pictures, reports and dbt's files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, AnyStr
 
 from chaid_sql.analysis.risk import ByNode, holdout_totals
 from chaid_sql.api.evaluation import Evaluation, target_totals
 from chaid_sql.api.frames import focused
 from chaid_sql.api.tables import TreeTables
 from chaid_sql.export import saved, statements
-from chaid_sql.model.files import PathLike, write_text
+from chaid_sql.model.errors import needing_extra
+from chaid_sql.model.files import PathLike, write_bytes, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -75,6 +76,30 @@ class TreeExports(TreeTables):
         model = focused(self.model, focus)
         return _written(html(model, title=title, test=self._test_totals(test), dialect=dialect or self.dialect), path)
 
+    def to_pptx(
+        self, path: PathLike | None = None, *, title: str | None = None, test: Evaluation | None = None
+    ) -> bytes:
+        """Return a PowerPoint deck of the summary, tree, segments and gains, and write it to ``path`` if given."""
+        with needing_extra("office", "Writing a deck"):
+            from chaid_sql.office.deck import deck
+
+        return _written(deck(self.model, title=title, test=self._test_totals(test)), path)
+
+    def to_xlsx(
+        self,
+        path: PathLike | None = None,
+        *,
+        title: str | None = None,
+        test: Evaluation | None = None,
+        dialect: str | None = None,
+    ) -> bytes:
+        """Return an Excel workbook with a sheet for each table, and write it to ``path`` if one is given."""
+        with needing_extra("office", "Writing a workbook"):
+            from chaid_sql.office.workbook import workbook
+
+        content = workbook(self.model, title=title, test=self._test_totals(test), dialect=dialect or self.dialect)
+        return _written(content, path)
+
     def to_frame(self) -> "DataFrame":
         """Return the saved tree as a small table, which one dbt Python model can hand to the next."""
         from chaid_sql.dbt.writing import tree_as_frame
@@ -106,7 +131,9 @@ class TreeExports(TreeTables):
         return holdout_totals(self.model) if test is None else target_totals(test, self.model)
 
 
-def _written(text: str, path: PathLike | None) -> str:
-    if path is not None:
-        write_text(path, text)
-    return text
+def _written(content: AnyStr, path: PathLike | None) -> AnyStr:
+    if path is not None and isinstance(content, bytes):
+        write_bytes(path, content)
+    if path is not None and isinstance(content, str):
+        write_text(path, content)
+    return content

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -20,7 +20,7 @@ from chaid_sql.growing import edit
 from chaid_sql.growing.choice import Choice, listed
 from chaid_sql.growing.refresh import refresh
 from chaid_sql.model.checks import number_within
-from chaid_sql.model.errors import InputError
+from chaid_sql.model.errors import InputError, needing_extra
 from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
 from chaid_sql.model.sources import Query
@@ -99,6 +99,29 @@ class Tree(TreeExports):
         """Hold the tree's source open for the length of a ``with`` block, so that the edits in it are quick."""
         refuse_others(options, ReadKeywords, "session")
         return open_session(self.model, self._origin.again(conn, source, options))
+
+    @spelled_out(ReadKeywords)
+    def explore(
+        self,
+        conn: object = None,
+        source: object = None,
+        *,
+        save: PathLike | None = None,
+        port: int = 0,
+        open_browser: bool = True,
+        **options: Unpack[ReadKeywords],
+    ) -> "Tree":
+        """Edit the tree by hand in your browser. The call waits until you press Finish, and returns the edited tree.
+
+        The data is reached as for ``session``. With ``save``, the tree is written there on Save and on Finish.
+        """
+        with needing_extra("explore", "The explorer"):
+            from chaid_sql.explorer import launch, script
+        refuse_others(options, ReadKeywords, "explore")
+        has_data = any(each is not None for each in (conn, source, self._origin.source))
+        with self.session(conn, source, **options) if has_data else nullcontext() as session:
+            python = script.in_a_program(conn, source, options)
+            return launch.explore(self, session, python, save=save, port=port, open_browser=open_browser)
 
     @spelled_out(EditKeywords)
     def groups(

@@ -48,7 +48,7 @@ def grow(
 
 def check_can_save(save: Path) -> None:
     """Refuse a path where a tree cannot be saved, or where it would replace something that is not a tree."""
-    from chaid_sql.export.saved import FORMAT
+    from chaid_sql.export.saved import is_saved_tree
 
     path = save.expanduser()
     try:
@@ -58,9 +58,7 @@ def check_can_save(save: Path) -> None:
             raise InputError(f"Cannot write {save}: its folder is read-only.")
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {save}: it is not a regular file.")
-        if path.exists() and path.stat().st_size:
-            with path.open("rb") as file:
-                if FORMAT.encode() not in file.read(200):
-                    raise InputError(f"{save} exists and is not a saved tree. Remove it, or choose another name.")
+        if path.exists() and path.stat().st_size and not is_saved_tree(path):
+            raise InputError(f"{save} exists and is not a saved tree. Remove it, or choose another name.")
     except OSError as error:
         raise InputError(f"Cannot write {save}: {error.strerror}.") from None

@@ -16,6 +16,8 @@ from chaid_sql.model.errors import InputError
 _WRITERS = {
     ".html": ("to_html", {"title", "test", "dialect"}),
     ".htm": ("to_html", {"title", "test", "dialect"}),
+    ".pptx": ("to_pptx", {"title", "test"}),
+    ".xlsx": ("to_xlsx", {"title", "test", "dialect"}),
     ".svg": ("to_svg", {"direction"}),
     ".dot": ("to_dot", {"direction"}),
     ".mmd": ("to_mermaid", {"direction"}),
@@ -38,7 +40,7 @@ def report(
     config: shared.Config = None,
     **flags: Any,
 ) -> None:
-    """Write a saved tree as a report, a picture or PMML."""
+    """Write a saved tree as a report, a deck, a workbook, a picture or PMML."""
     loaded = chaid_sql.load(tree).with_focus(keywords_of(flags).get("focus"))
     output = output or tree.with_suffix(".html")
     ending = output.suffix.lower()
@@ -47,7 +49,7 @@ def report(
     method, taken = _WRITERS[ending]
     given = {"title": title, "direction": direction, "dialect": flags["dialect"]}
     if test and "test" not in taken:
-        raise InputError(f"Only an HTML report has room for --test, not {output}.")
+        raise InputError(f"Only an HTML report, a deck or a workbook has room for --test, not {output}.")
     if test:
         with opened(test, flags | {"focus": None}) as data:
             given["test"] = loaded.evaluate(data.conn, data.source, **data.keywords)

@@ -25,6 +25,15 @@ def dumps(tree: TreeModel) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def is_saved_tree(path: PathLike) -> bool:
+    """Say whether a path is that of a file which starts as a saved tree does."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return FORMAT.encode() in file.read(200)
+    except (OSError, ValueError):
+        return False
+
+
 def read(path: PathLike) -> TreeModel:
     """Read a saved tree from a file."""
     try:

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import duckdb
@@ -179,6 +180,29 @@ def test_sql_runs(command, tree, conn):
 def test_reports(command, suffix, mark):
     assert command("report", "tree.json", "-o", f"out.{suffix}") == f"Wrote out.{suffix}\n"
     assert mark in Path(f"out.{suffix}").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("suffix", "part"), [("pptx", "ppt/presentation.xml"), ("xlsx", "xl/workbook.xml")])
+def test_files_for_a_client(command, suffix, part):
+    command("report", "tree.json", "-o", f"out.{suffix}", "--title", "Churn in May", "--test", "moved.parquet")
+    with zipfile.ZipFile(f"out.{suffix}") as file:
+        assert part in file.namelist()
+        assert any(b"Churn in May" in file.read(name) for name in file.namelist())
+
+
+def test_a_report_takes_a_focus_and_a_direction(command, tree):
+    command("report", "tree.json", "-o", "out.svg", "--focus", 0, "--direction", "down")
+    assert Path("out.svg").read_text(encoding="utf-8") == tree.with_focus(0).to_svg(direction="down")
+    assert len({tree.to_svg(), tree.to_svg(direction="down"), tree.with_focus(0).to_svg(direction="down")}) == 3
+
+
+@pytest.mark.parametrize(("module", "suffix"), [("pptx", "pptx"), ("xlsxwriter", "xlsx")])
+def test_a_missing_extra_gets_a_hint(module, suffix):
+    script = f"import sys; sys.modules[{module!r}] = None; from chaid_sql.cli import main; main()"
+    arguments = [sys.executable, "-c", script, "report", "tree.json", "-o", f"out.{suffix}"]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "pip install 'chaid-sql[office]'" in done.stderr
 
 
 def test_a_report_with_a_test(command, tree):
