@@ -46,7 +46,7 @@ def target_variable(column: Column, settings: Settings, found: ColumnProfile | N
             f"{limits.MAX_CLASSES}. Group its values first, or choose another target."
         )
     is_date = variable.value_type.has_order and not variable.value_type.is_number
-    return _categorical(variable, kind or (Kind.ORDINAL if is_date else Kind.NOMINAL), found)
+    return with_categories(variable, kind or (Kind.ORDINAL if is_date else Kind.NOMINAL), found.values)
 
 
 def ask_about_predictor(column: Column, settings: Settings) -> ProfileRequest | None:
@@ -101,14 +101,16 @@ def predictor_variable(column: Column, settings: Settings, found: ColumnProfile 
     if kind is Kind.CONTINUOUS or (kind is None and has_order and found.distinct > bins):
         return replace(variable, kind=Kind.CONTINUOUS, values=found.values[:-1])
     variable = replace(variable, pooled=found.distinct > len(found.values))
-    return _categorical(variable, kind or (Kind.ORDINAL if has_order else Kind.NOMINAL), found)
+    return with_categories(variable, kind or (Kind.ORDINAL if has_order else Kind.NOMINAL), found.values)
 
 
 def with_breaks(variable: Variable, breaks: Sequence[Any]) -> Variable:
     values: list[Any] = list(_converted(variable, breaks))
     if not values or values != sorted(set(values)):
         raise InputError(f"The breaks of {variable.name!r} must rise, and there must be one or more.")
-    return Variable(variable.name, variable.value_type, variable.cast, Kind.CONTINUOUS, tuple(values), has_missing=True)
+    return replace(
+        variable, kind=Kind.CONTINUOUS, values=tuple(values), pooled=False, has_missing=True, custom_order=False
+    )
 
 
 def without_exact_collation(variable: Variable, column: Column) -> Variable:
@@ -128,14 +130,15 @@ def _declared(column: Column, settings: Settings) -> Kind | tuple[Value, ...] | 
     return column.order if kind is Kind.ORDINAL and column.order else kind
 
 
-def _categorical(variable: Variable, kind: Kind | tuple[Value, ...], found: ColumnProfile) -> Variable:
+def with_categories(variable: Variable, kind: Kind | tuple[Value, ...], values: tuple[Value, ...]) -> Variable:
+    """Give a variable the values that were found, in their own order or in that given as its kind."""
     if isinstance(kind, Kind):
         custom_order = kind is Kind.ORDINAL and not variable.value_type.has_order
-        return replace(variable, kind=kind, values=found.values, custom_order=custom_order)
+        return replace(variable, kind=kind, values=values, custom_order=custom_order)
     order: list[Any] = list(_converted(variable, kind))
     if len(set(order)) < len(order):
         raise InputError(f"The order given for {variable.name!r} repeats a value.")
-    if unlisted := [value for value in found.values if value not in order]:
+    if unlisted := [value for value in values if value not in order]:
         raise InputError(f"Column {variable.name!r} holds {unlisted[0]!r}, which is not in the order given for it.")
     custom_order = not (variable.value_type.has_order and order == sorted(order))
     return replace(variable, kind=Kind.ORDINAL, values=tuple(order), custom_order=custom_order)

@@ -116,6 +116,10 @@ class CountingSql:
         """Have a SELECT's columns computed once for each row, where the engine would repeat them at each use."""
         return rows
 
+    def sample(self, rows: Rows, names: Sequence[str], size: int, share: float) -> Expr | None:
+        """Select any ``size`` rows, which are that ``share`` of all. None if that would cost as much as all."""
+        return rows.sample(names, size)
+
     def numbered(self, rows: Expr, columns: Sequence[str], by: str, name: str) -> Expr:
         """Select the columns, and as ``name`` each row's number, from 1, among those with the same ``by``."""
         order = exp.Order(expressions=[exp.Ordered(this=internal_column(by), nulls_first=False)])
@@ -126,6 +130,8 @@ class CountingSql:
         """Place an ordered value on a line, as a double that never falls as the value rises."""
         if value_type.is_number:
             return cast(value, Type.DOUBLE)
+        if value_type is ValueType.TIMESTAMPTZ and self.dialect.epoch:
+            return cast(self.dialect.fragment(self.dialect.epoch, value), Type.DOUBLE)
         fields = {} if value_type is ValueType.TIME else _DATE_FIELDS
         # The hour of an instant goes back when summer time ends.
         if value_type in (ValueType.TIME, ValueType.TIMESTAMP):

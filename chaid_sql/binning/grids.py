@@ -1,0 +1,93 @@
+"""The cells of a column's histogram: narrow ranges that widen with their distance from an origin."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import Expr
+
+from chaid_sql.binning.requests import ProfileRequest
+from chaid_sql.binning.values import Counted, counted_values
+from chaid_sql.counting.plan import Plan
+from chaid_sql.model.values import ValueType
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.expressions import number, operand, plus
+from chaid_sql.sql.templates import fill, template
+
+# The cell's number rises with the value, and the origin has cell 0 to itself.
+_CELL = "SIGN(:distance) * FLOOR(:fineness * LN(ABS(:distance) + :width) + :shift)"
+_MOST_FINENESS = 20_000
+# The origin is rounded to this part of the values' typical distance from it.
+_ORIGIN_STEPS = 64
+# With more distinct values than this share of the rows, grouping by cell is quicker than grouping by value.
+_MANY_VALUES = 1 / 40
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells are even within ``width`` of the origin. Beyond it, ``fineness`` of them span each factor of e."""
+
+    origin: float
+    width: float
+    fineness: float
+    # How many distinct values a sample suggests, if there was one.
+    distinct: float | None = None
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """What ``cell`` needs."""
+        return self.origin, self.width, self.fineness, 2 - self.fineness * math.log(self.width)
+
+    def has_many_values(self, rows: int) -> bool:
+        return self.distinct is not None and self.distinct > rows * _MANY_VALUES
+
+    def cell(self, position: Expr) -> Expr:
+        """Return the cell of a position."""
+        origin, width, fineness, shift = self.numbers
+        distance = plus(position, -origin) if origin else position
+        return fill(_CELL, distance=distance, width=number(width), fineness=number(fineness), shift=number(shift))
+
+
+def cell_by_item(counting: CountingSql, grids: Sequence[Grid], item: Expr, position: Expr) -> Expr:
+    """Return the cell of a position in the grid of its item."""
+    by_grid = zip(*(grid.numbers for grid in grids), strict=True)
+    origin, width, fineness, shift = (counting.lookup(item.copy(), numbers) for numbers in by_grid)
+    distance = fill(":position - :origin", position=position, origin=origin)
+    return fill(_CELL, distance=distance, width=width, fineness=fineness, shift=shift)
+
+
+def grids_for(plan: Plan, requests: Sequence[ProfileRequest], *, may_sample: bool) -> dict[str, Grid]:
+    """Fit a grid to each column from a sample. Without one, a finer grid about zero suits nearly any column."""
+    # Then there are about as many cells as there are values in the cells that hold a break.
+    fineness = math.sqrt(plan.population.row_count)
+    grids = {each.name: Grid(0.0, 1e-12, min(4 * fineness, _MOST_FINENESS)) for each in requests}
+    if may_sample:
+        most = plan.workspace.dialect.most_items
+        for start in range(0, len(requests), most):
+            grids |= _fitted(plan, requests[start : start + most], fineness)
+    return grids
+
+
+def _fitted(plan: Plan, requests: Sequence[ProfileRequest], fineness: float) -> dict[str, Grid]:
+    workspace = plan.workspace
+    if (sample := plan.sample([each.name for each in requests])) is None:
+        return {}
+    positions = [
+        Counted(workspace.counting.position(operand(each.variable, workspace.dialect), each.variable.value_type))
+        for each in requests
+    ]
+    values = counted_values(plan, sample, positions, ValueType.FLOAT)
+    grids = {}
+    for row in workspace.fetch(template("spread", counted_values=values, steps=number(_ORIGIN_STEPS))):
+        item, seen, once, twice, mean_log, mean_square_log, origin_in_steps = row
+        if mean_log is None:
+            continue
+        spread = max(math.sqrt(max(mean_square_log - mean_log**2, 0)), 1)
+        grids[requests[item].name] = Grid(
+            origin=float(origin_in_steps) * math.exp(mean_log) / _ORIGIN_STEPS,
+            width=max(math.exp(mean_log - 2 * spread), 1e-300),
+            fineness=min(fineness / spread / 2, _MOST_FINENESS),
+            # Chao's estimate counts the values that the sample missed.
+            distinct=seen + once**2 / (2 * twice + 1),
+        )
+    return grids

@@ -1,0 +1,66 @@
+"""Answer requests about columns, in few statements and few reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sqlglot import Expr
+
+from chaid_sql.binning import identifiers
+from chaid_sql.binning.bins import BinRule
+from chaid_sql.binning.breaks import BreakFinder
+from chaid_sql.binning.grids import Grid, grids_for
+from chaid_sql.binning.labels import find_labels, labels_query
+from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, Verdict, batches
+from chaid_sql.counting.plan import Plan
+
+
+class Profiler:
+    """Profiles some columns of a population. ``requests`` are all that will be asked, so that one sample serves."""
+
+    def __init__(self, plan: Plan, requests: Sequence[ProfileRequest], *, is_dry_run: bool = False) -> None:
+        self.plan = plan
+        self._grids: Mapping[str, Grid] | None = None
+        if plan.is_large:
+            binned = [each for each in requests if each.bins]
+            self._grids = grids_for(plan, binned, may_sample=not (is_dry_run or plan.is_billed))
+
+    def profiles(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
+        labelled, binned = [each for each in requests if not each.bins], [each for each in requests if each.bins]
+        found = self._labels(labelled)
+        # A name like a key's is reason enough to look at a column of numbers before its breaks.
+        keys = [each for each in binned if each.detects_identifiers and each.is_capped]
+        found |= self._breaks([each for each in binned if each not in keys], rule)
+        suspects = [each for each in binned if each in keys or found[each.name].verdict is Verdict.SUSPECT]
+        verdicts = {each.name: identifiers.judge(self.plan, each) for each in suspects}
+        found |= {name: ColumnProfile(verdict=verdict) for name, verdict in verdicts.items()}
+        cleared = [replace(each, detects_identifiers=False) for each in suspects if not verdicts[each.name]]
+        return found | self._breaks(cleared, rule)
+
+    def first_queries(self, requests: Sequence[ProfileRequest], rule: BinRule) -> list[Expr]:
+        """Return the statements that ``profiles`` would start with."""
+        labelled, binned = [each for each in requests if not each.bins], [each for each in requests if each.bins]
+        finders = [BreakFinder(self.plan, batch, rule, self._grids) for batch in self._batches(binned)]
+        return [
+            *(labels_query(self.plan, batch) for batch in self._batches(labelled)),
+            *(finder.first_query() for finder in finders),
+        ]
+
+    def _breaks(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
+        """Columns with very many values are read apart from those whose counted values are worth keeping."""
+        rows, found = self.plan.population.row_count, {}
+        many = [each for each in requests if self._grids and self._grids[each.name].has_many_values(rows)]
+        for alike in (many, [each for each in requests if each not in many]):
+            for batch in self._batches(alike):
+                found |= BreakFinder(self.plan, batch, rule, self._grids).profiles()
+        return found
+
+    def _labels(self, requests: Sequence[ProfileRequest]) -> Profiles:
+        # An identifier is dear to group, so the clear cases are settled first.
+        verdicts = identifiers.clear_verdicts(self.plan, [each for each in requests if each.detects_identifiers])
+        found = {name: ColumnProfile(verdict=verdict) for name, verdict in verdicts.items()}
+        for batch in self._batches([each for each in requests if each.name not in found]):
+            found |= find_labels(self.plan, batch)
+        return found
+
+    def _batches(self, requests: Sequence[ProfileRequest]) -> Iterator[list[ProfileRequest]]:
+        return batches(requests, self.plan.workspace.dialect.most_items)

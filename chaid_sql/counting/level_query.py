@@ -1,0 +1,126 @@
+"""The statement that tabulates one level of a tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import Expr, exp
+
+from chaid_sql.counting.coding import CodedRows
+from chaid_sql.counting.layout import Pack
+from chaid_sql.counting.sides import SIDE
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.routes import BY_COPY, BY_SIDE, DROP, Route, drops_rows
+from chaid_sql.sql.counting.totals import ITEM, VALUE, Shape, branch, item_name, totals_by_each, union
+from chaid_sql.sql.expressions import Type, binary, cast, constant_rows, internal_column, named, plus, times
+from chaid_sql.sql.templates import fill, template
+from chaid_sql.targets.base import AnyTarget
+
+_PART, _KEY, _COPY, _CENTRE = "chaid_part", "chaid_key", "chaid_copy", "chaid_centre"
+_KEYED = "chaid_keyed"
+_COPIES = "SELECT chaid_rows.*, chaid_copies.chaid_copy FROM :rows AS chaid_rows CROSS JOIN :copies AS chaid_copies"
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A pass over the rows. ``route`` sends each of a row's ``copies`` to a part, and each part has a centre.
+
+    With ``only``, just the predictors of those numbers are tabulated.
+    """
+
+    route: Route
+    centres: tuple[float, ...]
+    copies: int = 1
+    only: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class LevelQuery:
+    """Writes level_tables.sql for one scan. ``first_slots`` says where each predictor's codes start in the result."""
+
+    counting: CountingSql
+    coded: CodedRows
+    target: AnyTarget
+    scan: Scan
+    first_slots: Sequence[int]
+    shape: Shape
+
+    def of(self, packs: Sequence[Pack]) -> Expr:
+        """Return the statement that tabulates the predictors in these packs."""
+        counting = self.counting
+        rows, part = counting.routed(self._copied_rows(), self.scan.route, self._read_by_fork)
+        totals = self.target.aggregates(internal_column(_CENTRE))
+        statement = template(
+            "level_tables",
+            coded=rows,
+            part=part,
+            key=self._key(),
+            packs=[named(self._packed(pack), item_name(item)) for item, pack in enumerate(packs)],
+            target_values=self._target_values(totals),
+            is_wanted=binary(exp.NEQ, internal_column(_PART), DROP) if drops_rows(self.scan.route) else None,
+            totals_by_pack=self._totals_by_pack(packs, totals),
+            code=self._code_in_pack(),
+            layout=self._layout(packs),
+            totals=[named(cast(exp.Sum(this=internal_column(each.alias)), Type.DOUBLE), each.alias) for each in totals],
+        )
+        keyed = next(each for each in statement.args["with_"].expressions if each.alias == _KEYED)
+        if self.shape is Shape.UNION and len(packs) > 1:
+            keyed.set("materialized", True)
+        else:
+            counting.fenced(keyed.this)
+        return statement
+
+    @property
+    def _keys(self) -> int:
+        return len(self.scan.centres) * self.target.slices
+
+    def _copied_rows(self) -> Expr:
+        rows = self.coded.select.copy()
+        if self.scan.copies == 1:
+            return rows
+        return fill(_COPIES, rows=rows, copies=constant_rows([_COPY], ([each] for each in range(self.scan.copies))))
+
+    def _read_by_fork(self, by: int) -> Expr:
+        if by in (BY_SIDE, BY_COPY):
+            return internal_column(SIDE if by == BY_SIDE else _COPY)
+        return self.coded.code(by, self.counting)
+
+    def _key(self) -> Expr:
+        key = internal_column(_PART)
+        if self.target.slices > 1:
+            key = plus(times(key, self.target.slices), cast(self.target.slice_index(), Type.INT))
+        return self.counting.narrow(key, self._keys)
+
+    def _packed(self, pack: Pack) -> Expr:
+        return self.counting.narrow(self.coded.pack(pack, self.counting), 2**pack.bits)
+
+    def _target_values(self, totals: Sequence[Expr]) -> list[Expr]:
+        """Select what the totals are taken of."""
+        needed = {column.name for total in totals for column in total.find_all(exp.Column)}
+        values = [internal_column(name) for name in self.coded.values if name in needed]
+        if _CENTRE in needed:
+            values.append(named(self.counting.lookup(internal_column(_PART), self.scan.centres), _CENTRE))
+        return values
+
+    def _totals_by_pack(self, packs: Sequence[Pack], totals: Sequence[Expr]) -> Expr:
+        if self.shape is not Shape.UNION:
+            return totals_by_each(self.shape, exp.to_table(_KEYED), len(packs), totals, [_KEY])
+        branches = []
+        for item, pack in enumerate(packs):
+            value = self.counting.bounded(internal_column(item_name(item)), 2**pack.bits, self._keys)
+            key = self.counting.bounded(internal_column(_KEY), self._keys, 2**pack.bits)
+            results = [named(value.copy(), VALUE), named(key.copy(), _KEY), *(each.copy() for each in totals)]
+            branches.append(branch(exp.to_table(_KEYED), item, results, [value, key]))
+        return union(branches)
+
+    def _code_in_pack(self) -> Expr:
+        dialect = self.counting.dialect
+        shifted = dialect.fragment(dialect.quotient, internal_column(VALUE), y=internal_column("chaid_stride"))
+        return binary(exp.Mod, shifted, internal_column("chaid_size"))
+
+    def _layout(self, packs: Sequence[Pack]) -> Expr:
+        rows = [
+            (item, self.first_slots[field.predictor], 2 ** (field.offset - pack.offset), 2**field.bits)
+            for item, pack in enumerate(packs)
+            for field in pack.fields
+        ]
+        return constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size"], rows)

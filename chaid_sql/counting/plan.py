@@ -1,0 +1,91 @@
+"""The plan of reads: when a sample, a pilot tree or a scratch table pays. No plan changes a tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chaid_sql.backends.workspace import Workspace
+from chaid_sql.sources.opening import OpenSource
+from chaid_sql.sql.relations import Rows
+from chaid_sql.targets.census import Population
+
+# Without a scratch table, a small source on a server is scanned at most this often.
+_FEW_SCANS = 3
+# A column's profile: a histogram, perhaps again with a crowded cell opened, and then the cells that hold a break.
+_MOST_HISTOGRAMS = 3
+# A column that might be an identifier is profiled once more, after an estimate and an exact count.
+_IDENTIFIER_READS = 3
+# A pilot tree takes a count and up to three levels; the grids and the check for identifiers take a statement each.
+_SAMPLE_READS = 6
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The sizes at which a plan changes."""
+
+    # From here on the breaks come from a histogram, and a sample steers the work.
+    large_rows: int = 100_000
+    # A pilot tree costs time for each code of each predictor, and saves time for each row.
+    pilot_rows: int = 400_000
+    sample_rows: int = 32_768
+    # A sample of a wide table has fewer rows.
+    sample_values: int = 1_000_000
+
+
+class Plan:
+    """Decides how a population's rows are read, from the engine and their number."""
+
+    thresholds = Thresholds()
+
+    def __init__(self, workspace: Workspace, population: Population) -> None:
+        self.workspace = workspace
+        self.population = population
+
+    @property
+    def is_large(self) -> bool:
+        return self.population.row_count >= self.thresholds.large_rows
+
+    @property
+    def is_billed(self) -> bool:
+        """Whether each read costs money, so that fewer reads are worth more than time."""
+        return self.workspace.engine.bills_by_bytes
+
+    def sample(self, names: Sequence[str]) -> Rows | None:
+        """Return some rows of a large source, with those columns and the target's. They may be its first rows."""
+        if not self.is_large:
+            return None
+        names = list(dict.fromkeys([*(each.name for each in self.population.cases.variables), *names]))
+        size = min(self.thresholds.sample_rows, self.thresholds.sample_values // len(names))
+        select = self.workspace.counting.sample(self.population.rows, names, size, size / self.population.row_count)
+        return None if select is None else Rows(select)
+
+    def wants_pilot(self, sizes: Sequence[int]) -> bool:
+        """Say whether guessing the splits is likely to save more than it costs, for predictors of these sizes."""
+        if not self.workspace.may_write:
+            return self.population.row_count >= self.thresholds.pilot_rows
+        # Stored codes are scanned so quickly that only a great many rows repay a pilot.
+        mean_size = sum(sizes) / len(sizes)
+        return not self.is_billed and self.population.row_count >= self.thresholds.pilot_rows * mean_size
+
+    def stores_codes(self, scans: int, likely: int) -> bool:
+        """Say whether to store the coded rows, given the most scans that may be left and how many are likely."""
+        pays = self.is_large or self.is_billed or self.workspace.counting.storing_is_cheap or scans > _FEW_SCANS
+        return pays and likely > 1 and self.workspace.may_write
+
+    def likely_reads(self, scans: int) -> int:
+        """Return how often a predictor is usually read, for a tree that needs so many scans."""
+        return 1 + (1 if self.stores_codes(scans, scans) else scans)
+
+    def most_reads(self, scans: int) -> int:
+        """Return how many statements may read a predictor, those that read only a sample included."""
+        profile = _IDENTIFIER_READS + (_MOST_HISTOGRAMS + _SAMPLE_READS if self.is_large else 1)
+        # A pilot that was wrong costs a scan before the codes are stored, and so does the check for repeated rows.
+        return profile + 1 + (1 if self.stores_codes(scans, scans) else scans)
+
+
+def read_once(workspace: Workspace, opened: OpenSource, names: Sequence[str]) -> Rows:
+    """Return a source's rows. One that is dear to run again, such as a join, has those columns copied first."""
+    if not (opened.is_costly and workspace.may_write):
+        return opened.rows
+    workspace.report("Loading the source")
+    copy = workspace.store(opened.rows.keep(list(dict.fromkeys(names))))
+    return Rows(copy, columnar=workspace.counting.storing_is_cheap)

@@ -1,0 +1,168 @@
+"""Fetch the tables of a level, from the source or from its codes in a scratch table."""
+
+import math
+from collections.abc import Iterable, Sequence
+from copy import copy
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+from sqlglot import Expr
+
+from chaid_sql.counting.coding import CodedRows, RowCoder
+from chaid_sql.counting.layout import WORD_BITS, Layout
+from chaid_sql.counting.level_query import LevelQuery, Scan
+from chaid_sql.counting.plan import Plan
+from chaid_sql.counting.sides import Sides
+from chaid_sql.model.cells import CASES, Cells
+from chaid_sql.model.errors import InputError, SourceChangedError
+from chaid_sql.model.limits import MAX_LEVEL_CELLS
+from chaid_sql.model.variables import Kind, Variable
+from chaid_sql.sql.counting.routes import drops_rows, forks_by_depth
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.expressions import column, internal_column, number
+from chaid_sql.sql.relations import Rows
+from chaid_sql.targets.base import AnyTarget
+
+__all__ = ["Scan", "Tabulator"]
+
+# Packs shrink as keys multiply, so that their groups stay well under the rows and within the processor's cache.
+_ROWS_PER_GROUP = 8
+_MOST_GROUPS = 2**17
+# On fewer rows, planning a GROUP BY for each pack costs more than running them all.
+_UNION_ROWS = 40_000
+
+
+class Tabulator:
+    """Counts a population's cases by part of a tree, slice of the target and code of each predictor."""
+
+    def __init__(
+        self, plan: Plan, target: AnyTarget, predictors: Sequence[Variable], sides: Sides | None = None
+    ) -> None:
+        self.plan = plan
+        self.workspace = plan.workspace
+        self.target = target
+        self.sides = sides
+        # With no predictor, one with a single code still gives the totals.
+        counted = plan.population.cases.target
+        self.predictors = tuple(predictors) or (Variable(counted.name, counted.value_type, kind=Kind.CONTINUOUS),)
+        self._stored: CodedRows | None = None
+        self._numbers_repeats: bool | None = None
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of each predictor's codes."""
+        return [variable.size for variable in self.predictors]
+
+    def expect(self, scans: int, *, likely: int | None = None) -> None:
+        """Store the coded rows if that pays, given the most scans that may be left and how many are likely."""
+        # Hashed rows are first looked over for repeats, which is one more scan.
+        looks = int(bool(self.sides and self.sides.hashes_rows and self._numbers_repeats is None))
+        if self.plan.stores_codes(scans + looks, (likely or scans) + looks):
+            self.store()
+
+    def store(self, *, keep_values: bool = False) -> None:
+        """Put the coded rows in a scratch table. ``keep_values`` lets ``extended`` bin ordered columns anew."""
+        if self._stored or not self.workspace.may_write:
+            return
+        self.workspace.report("Encoding the rows")
+        layout = Layout().with_words(dict(enumerate(self.sizes)), WORD_BITS)
+        kept = [each.name for each in self.predictors if each.has_thresholds] if keep_values else []
+        self._stored = self._from_source(layout, kept, stores=True)
+
+    def extended(self, variables: Sequence[Variable]) -> "Tabulator":
+        """Return a tabulator of the same rows with more predictors: ordered columns with other breaks."""
+        extended = copy(self)
+        extended.predictors = (*self.predictors, *variables)
+        return extended
+
+    def scan(self, scan: Scan) -> Cells:
+        """Return cells of shape ``(measure, slice, part, code)``, with the predictors' codes end to end."""
+        parts, first_slots = len(scan.centres), [0, *accumulate(self.sizes)]
+        shape = len(self.target.aggregates(number(0))), self.target.slices, parts, first_slots[-1]
+        if math.prod(shape[1:]) > MAX_LEVEL_CELLS:
+            raise InputError(
+                f"A level of {parts:,} nodes, {first_slots[-1]:,} categories and {self.target.slices} classes is past "
+                f"the limit of {MAX_LEVEL_CELLS:,} cells. Lower max_depth or max_categories, or raise min_parent."
+            )
+        tabulated = range(len(self.predictors)) if scan.only is None else scan.only
+        steering = [fork.by for level in forks_by_depth(scan.route) for fork in level if fork.by >= 0]
+        pack_bits = self._pack_bits(parts * self.target.slices)
+        coded = self._coded([*tabulated, *steering], pack_bits)
+        query = LevelQuery(self.workspace.counting, coded, self.target, scan, first_slots, self._shape())
+        sums = np.zeros(shape)
+        for _, table in self.workspace.run_in_parts(coded.layout.packs(tabulated, pack_bits), query.of):
+            self._fill(sums, table)
+        self._check(np.add.reduceat(sums[CASES], first_slots[:-1], axis=2)[:, :, list(tabulated)], scan)
+        return self.target.cells(sums)
+
+    def _pack_bits(self, keys: int) -> int:
+        groups = min(self.plan.population.row_count / _ROWS_PER_GROUP, _MOST_GROUPS)
+        return min(self.workspace.counting.pack_bits, max(int(groups / keys), 1).bit_length() - 1)
+
+    def _shape(self) -> Shape:
+        shape = self.workspace.counting.level_shape
+        return Shape.CROSS if shape is Shape.UNION and self.plan.population.row_count < _UNION_ROWS else shape
+
+    def _coded(self, needed: Iterable[int], pack_bits: int) -> CodedRows:
+        """Return rows with the codes of the predictors needed. Those not stored are computed, a pack to a word."""
+        stored = self._stored.layout if self._stored else Layout()
+        unstored = {each: self.predictors[each].size for each in needed if each not in stored.field_of}
+        layout = stored.with_words(unstored, pack_bits)
+        if self._stored is None:
+            return self._from_source(layout, [], stores=False)
+        if not unstored:
+            return self._stored
+        coder = RowCoder(self.workspace.counting)
+        words = coder.words(layout, layout.word_bits.keys() - stored.word_bits.keys(), self.predictors)
+        select = coder.select(Rows(self._stored.select), words)
+        select.append("expressions", Rows(select).keep().expressions[0])
+        return CodedRows(select, layout, self._stored.values)
+
+    def _from_source(self, layout: Layout, kept: Sequence[str], *, stores: bool) -> CodedRows:
+        """Code the source's rows. The columns named in ``kept`` come along as they are."""
+        population, coder = self.plan.population, RowCoder(self.workspace.counting)
+        values = self.target.row_values(population.cases, coder.code)
+        columns = coder.words(layout, layout.word_bits, self.predictors) | values
+        columns |= {f"chaid_kept{position}": column(name) for position, name in enumerate(kept)}
+        select = coder.select(population.rows, columns | (self.sides.row_values() if self.sides else {}))
+        if self.sides:
+            select = self._dealt(self.sides, select, list(columns), stores=stores)
+        elif stores:
+            select = self._store(select)
+        if kept:
+            select = Rows(select).keep()
+            for position, name in enumerate(kept):
+                select.append("expressions", internal_column(f"chaid_kept{position}").as_(name, quoted=True))
+        return CodedRows(select if stores else self.workspace.counting.fenced(select), layout, tuple(values))
+
+    def _dealt(self, sides: Sides, hashed: Expr, names: Sequence[str], *, stores: bool) -> Expr:
+        """Give each row its side. Numbering the repeats is dear, so rows are stored again if they need it."""
+        if stores and sides.hashes_rows and not sides.always_numbers_repeats:
+            hashed = self._store(hashed)
+            is_stored = True
+        else:
+            is_stored = False
+        if self._numbers_repeats is None:
+            self._numbers_repeats = sides.numbers_repeats(hashed)
+        dealt = sides.dealt(hashed, names, numbers_repeats=self._numbers_repeats)
+        return self._store(dealt) if stores and (self._numbers_repeats or not is_stored) else dealt
+
+    def _store(self, select: Expr) -> Expr:
+        return Rows(self.workspace.store(select)).keep()
+
+    def _fill(self, sums: Cells, table: pa.Table) -> None:
+        """Put a statement's totals in their places. A NULL is a value that was not there when its column was binned."""
+        if any(each.null_count for each in table.columns):
+            raise SourceChangedError
+        if table.num_rows:
+            # Arrow's own to_numpy would import pandas, a fifth of the command's time on a small file.
+            keys, slots, *totals = (np.from_dlpack(each.cast("float64").combine_chunks()) for each in table.columns)
+            parts, slices = np.divmod(keys.astype(np.intp), self.target.slices)
+            sums[:, slices, parts, slots.astype(np.intp)] = totals
+
+    def _check(self, cases_by_predictor: Cells, scan: Scan) -> None:
+        """Each predictor must count the same cases, and all of them unless some rows were dropped."""
+        is_whole = drops_rows(scan.route) or cases_by_predictor[:, :, 0].sum() == self.plan.population.n * scan.copies
+        if np.ptp(cases_by_predictor, axis=2).any() or not is_whole:
+            raise SourceChangedError

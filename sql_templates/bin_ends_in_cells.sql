@@ -1,0 +1,21 @@
+-- The exact ends of the bins that end inside a cell of the histogram. Only those few cells' values are ranked, each
+-- cell by itself.
+WITH chaid_ranked AS (
+  SELECT
+    chaid_open.chaid_item AS chaid_column,
+    chaid_value,
+    chaid_count,
+    chaid_rest_before + SUM(chaid_count) OVER (
+      PARTITION BY chaid_open.chaid_item, chaid_open_cell ORDER BY chaid_value ASC ROWS UNBOUNDED PRECEDING
+    ) AS chaid_through,
+    chaid_rest,
+    chaid_rest_bins,
+    chaid_own_bins_through,
+    0 AS chaid_is_own_bin
+  FROM (SELECT chaid_values.*, :cell AS chaid_cell FROM :counted_values AS chaid_values) AS chaid_placed
+  JOIN :open_cells AS chaid_open
+    ON chaid_placed.chaid_item = chaid_open.chaid_item AND chaid_cell = CAST(chaid_open_cell AS DOUBLE)
+)
+SELECT chaid_column, chaid_bin, MAX(chaid_value) AS chaid_end
+FROM (SELECT chaid_column, chaid_value, :bin AS chaid_bin FROM chaid_ranked) AS chaid_numbered
+GROUP BY chaid_column, chaid_bin
