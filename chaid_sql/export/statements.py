@@ -1,31 +1,34 @@
 """A tree as SQL text, which needs no connection."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
-from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.backends.registry import find_dialect
+from chaid_sql.model.errors import unknown_name
 from chaid_sql.model.files import PathLike
-from chaid_sql.model.outputs import outputs
-from chaid_sql.model.sources import FileSource, Source, TableSource, named_source
 from chaid_sql.model.tree import Node, TreeModel
-from chaid_sql.sources.paths import file_format
-from chaid_sql.sql.dialects import find_dialect
+from chaid_sql.scoring.scorer import Scorer
+from chaid_sql.sources.opening import exported_from_clause
 from chaid_sql.sql.expressions import all_of
 from chaid_sql.sql.layout import laid_out
-from chaid_sql.sql.relations import relation_of
-from chaid_sql.sql.scoring import Scorer
+from chaid_sql.sql.names import exported_variables
+from chaid_sql.targets.outputs import outputs
 
 
-def select_sql(tree: TreeModel, source: PathLike, dialect: str) -> str:
-    """Select a source's columns, then ``chaid_node``, ``chaid_prediction`` and the probabilities."""
-    scorer = _scorer(tree, dialect)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError("The source of exported SQL is a table's name, a SELECT or, for DuckDB, a path.")
-    named: Source = named_source(os.fspath(source))
-    if isinstance(named, TableSource) and dialect == "duckdb" and (found := file_format(named.name)):
-        named = FileSource(named.name, found, {"sample_size": -1} if found == "csv" else {})
-    return laid_out(scorer.select(relation_of(named, scorer.dialect)), scorer.dialect)
+def select_sql(tree: TreeModel, source: PathLike, dialect: str, *, reader: Mapping[str, Any] | None = None) -> str:
+    """Select a source's columns, then ``chaid_node``, ``chaid_prediction`` and the probabilities.
+
+    A file is read as the tree's own file was, unless ``reader`` gives other options.
+    """
+    scorer, reading = _scorer(tree, dialect), tree.reading
+    if reading:
+        # The file need hold only the columns that the tree splits on.
+        used = {variable.name for variable in tree.used_predictors}
+        reading = replace(reading, formats={name: form for name, form in reading.formats.items() if name in used})
+    relation = exported_from_clause(source, scorer.dialect, reader or {}, reading)
+    return laid_out(scorer.select(relation), scorer.dialect)
 
 
 def case_sql(tree: TreeModel, output: str, dialect: str) -> str:
@@ -46,4 +49,5 @@ def where_writer(tree: TreeModel, dialect: str) -> Callable[[Node], str]:
 
 
 def _scorer(tree: TreeModel, dialect: str) -> Scorer:
-    return Scorer(tree, find_dialect(dialect), tree.variables)
+    found = find_dialect(dialect)
+    return Scorer(tree, found, exported_variables(tree, found))

@@ -27,7 +27,7 @@ class Column:
 
     The other fields come from a statistics file or from the user's options. ``label`` and ``value_labels`` are words
     for people, and ``missing_codes`` the stored values that mean missing. ``declared_kind`` is a file's measurement
-    level, which the user's ``kinds`` override.
+    level, which the user's ``kinds`` override. ``is_row_label`` marks the unnamed index that R and pandas write.
     """
 
     name: str
@@ -39,6 +39,7 @@ class Column:
     value_labels: ValueLabels = ()
     missing_codes: tuple[Value, ...] = ()
     declared_kind: Kind | None = None
+    is_row_label: bool = False
 
     def as_variable(self) -> "Variable":
         """Start a variable from this column. Text is cast, so that no collation can merge its values."""

@@ -1,42 +1,48 @@
 """Put the user's labels, value labels and missing codes on a source's columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from chaid_sql.model.errors import InputError
+from chaid_sql.model.settings import Settings
+from chaid_sql.model.sources import Reading
 from chaid_sql.model.values import Value, ValueType
-from chaid_sql.model.variables import Column, ValueLabels, find_column
+from chaid_sql.model.variables import Column
+
+Entry = TypeVar("Entry")
 
 
-def with_labels(
-    columns: Sequence[Column],
-    *,
-    labels: Mapping[str, str],
-    value_labels: Mapping[str, ValueLabels],
-    missing: Mapping[str, Iterable[Any]],
-) -> list[Column]:
-    """Return the columns with the three options applied.
+def with_labels(columns: Sequence[Column], settings: Settings, reading: Reading | None) -> list[Column]:
+    """Return the columns with ``labels``, ``value_labels`` and ``missing`` applied.
 
     Value labels add to those that a file gave. Missing codes replace the file's, so that an empty list turns them off.
     """
-    by_name = {column.name: column for column in columns}
-    for name, label in labels.items():
-        column = by_name[find_column(columns, name).name]
-        by_name[column.name] = replace(column, label=label)
-    for name, words in value_labels.items():
-        column = by_name[find_column(columns, name).name]
-        if column.value_type:
-            given = {_stored(column, code, "value_labels"): label for code, label in words}
-            by_name[column.name] = replace(column, value_labels=tuple((dict(column.value_labels) | given).items()))
-    for name, values in missing.items():
-        column = by_name[find_column(columns, name).name]
-        if column.value_type:
-            codes = dict.fromkeys(_stored(column, code, "missing") for code in values)
-            by_name[column.name] = replace(column, missing_codes=tuple(codes))
-    return [by_name[column.name] for column in columns]
+    return [_labelled(column, settings, reading) if column.value_type else column for column in columns]
+
+
+def entry_for(name: str, option: Mapping[str, Entry]) -> Entry | None:
+    """Look a column up in an option, in which its name may be in another case."""
+    if name in option:
+        return option[name]
+    return next((entry for key, entry in option.items() if key.casefold() == name.casefold()), None)
+
+
+def _labelled(column: Column, settings: Settings, reading: Reading | None) -> Column:
+    if label := entry_for(column.name, settings.labels):
+        column = replace(column, label=label)
+    if words := entry_for(column.name, settings.value_labels):
+        given = {_stored(column, code, "value_labels"): label for code, label in words}
+        column = replace(column, value_labels=tuple((dict(column.value_labels) | given).items()))
+    codes = entry_for(column.name, settings.missing)
+    if codes is None:
+        return column
+    # A word among a text file's numbers is already NULL.
+    blanked = reading.formats[column.name].markers if reading and column.name in reading.formats else ()
+    stored = (_stored(column, code, "missing") for code in codes if str(code) not in blanked)
+    return replace(column, missing_codes=tuple(dict.fromkeys(stored)))
 
 
 def _stored(column: Column, code: object, option: str) -> Value:

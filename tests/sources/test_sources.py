@@ -186,14 +186,14 @@ def test_no_value_of_an_identifier_is_fetched(conn, monkeypatch, rows):
     monkeypatch.setattr(Engine, "run", recording)
     conn.execute(
         "CREATE TABLE t AS SELECT 7654321000000 + i AS counter, 7654321000000 + i // 2 * 37 * (i > 99)::INT + i % 100 "
-        "AS customer_id, 'secret' || i AS code, 'secret' || i % 40 || '@example.com' AS email, "
-        f"repeat('secret ', 20) || i % 40 AS note, 'plain' || i % 3 AS x, i % 3 = 0 AS y FROM range({rows}) t(i)"
+        "AS customer_id, 'hush' || i AS code, 'hush' || i % 40 || '@example.com' AS email, "
+        f"repeat('hush ', 20) || i % 40 AS note, 'plain' || i % 3 AS x, i % 3 = 0 AS y FROM range({rows}) t(i)"
     )
     tree = grow(conn, "t", "y")
     assert list(tree.left_out) == ["counter", "customer_id", "code", "email", "note"]
     seen = " ".join([*fetched, tree.to_json()])
     assert "plain2" in str(fetched)
-    assert "secret" not in seen
+    assert "hush" not in seen
     assert "7654321" not in seen
 
 

@@ -1,0 +1,96 @@
+"""Tell a text file's cases from the empty rows, repeated headers, totals and footnotes among them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from chaid_sql.model.errors import InputError
+from chaid_sql.sources.text.header import Header
+from chaid_sql.sources.text.records import Record
+
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?:?|summe|gesamt|insgesamt|totaal|totale")
+_CAPTION = re.compile(r"(?i)(sources?|notes?|quelle)\s*:")
+_FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a]|--|__|end\b|\d+ (rows|records)|.*[a-z] \w+ \w")
+
+
+class Body:
+    """One pass over the records below a header, and what it met.
+
+    ``is_tidy`` stays true while DuckDB would read the same cases from the file itself. ``asides`` are the records
+    with text in them that were left out, and ``totals`` the lines that look like totals but were kept.
+    """
+
+    def __init__(self, header: Header, *, pads_short_rows: bool) -> None:
+        self._header, self._pads_short_rows = header, pads_short_rows
+        self._size = len(header.names)
+        self.is_tidy = True
+        self.asides: list[Record] = []
+        self.totals: list[int] = []
+
+    def cases(self, records: Iterable[Record]) -> Iterator[list[str]]:
+        """Yield a field for every column of every case. Whether an odd row is a footnote shows only at the end."""
+        waiting: list[Record] = []
+        for record in records:
+            self.is_tidy &= record.is_regular
+            if self._is_odd(record.fields):
+                waiting.append(record)
+                continue
+            if waiting:
+                yield from self._settled(waiting, is_end=False)
+                waiting = []
+            yield self._fitted(record)
+        yield from self._settled(waiting, is_end=True)
+
+    def _is_odd(self, fields: list[str]) -> bool:
+        if len(fields) < self._size or fields.count("") >= len(fields) - 1:
+            return True
+        first = (fields[0] or fields[1]).strip()
+        return not first or self._is_header(fields) or bool(_TOTAL.fullmatch(first) or _CAPTION.match(first))
+
+    def _is_header(self, fields: list[str]) -> bool:
+        cells = self._header.cells
+        if not cells or fields[-1].strip() != cells[-1]:
+            return False
+        return tuple(field.strip("\ufeff ") for field in fields) == cells
+
+    def _settled(self, waiting: list[Record], *, is_end: bool) -> Iterator[list[str]]:
+        is_below_table = False
+        for record in waiting:
+            filled = [field.strip() for field in record.fields if field.strip()]
+            is_short = len(record.fields) < self._size
+            if not filled and (self._size > 1 or not record.fields):
+                self.is_tidy &= not record.fields and self._size > 1
+                is_below_table = True
+            elif self._size > 1 and self._is_aside(
+                record, filled, is_end, is_below_table and (is_short or len(filled) == 1)
+            ):
+                self.asides.append(record)
+                self.is_tidy = False
+                is_below_table = True
+            else:
+                if filled and _TOTAL.fullmatch(filled[0]):
+                    self.totals.append(record.line)
+                yield self._fitted(record)
+
+    def _is_aside(self, record: Record, filled: list[str], is_end: bool, stands_apart: bool) -> bool:
+        first, is_short = filled[0], len(record.fields) < self._size
+        is_sparse = len(filled) == 1 or (is_short and 2 * len(filled) <= self._size)
+        if self._is_header(record.fields) or (is_short and first.startswith("# " if len(filled) > 1 else "#")):
+            return True
+        if not is_end:
+            return False
+        if _TOTAL.fullmatch(first):
+            return not self.totals or first.lower().startswith("grand")
+        has_words = any(map(str.isalpha, first))
+        return bool(_CAPTION.match(first) or (is_sparse and _FOOTNOTE.match(first)) or (stands_apart and has_words))
+
+    def _fitted(self, record: Record) -> list[str]:
+        fields, size = record.fields, self._size
+        if len(fields) == size:
+            return fields
+        counts = f"Line {record.line:,} has {len(fields)} fields, but the table has {size} columns."
+        if len(fields) > self._header.width or "".join(fields[size:]).strip():
+            raise InputError(f"{counts} Put quotes around any value that holds the separator, or name the new column.")
+        if len(fields) < size and not self._pads_short_rows:
+            raise InputError(f"{counts} If its last values are missing, pass the reader option null_padding=true.")
+        self.is_tidy = False
+        return fields[:size] + [""] * (size - len(fields))

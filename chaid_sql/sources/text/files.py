@@ -1,0 +1,218 @@
+"""Text files of any separator, encoding and ending: the source kind that ties the steps together."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+from sqlglot import Expr, exp
+
+from chaid_sql.backends.workspace import Access, Workspace, open_workspace
+from chaid_sql.model.errors import ChaidError, InputError
+from chaid_sql.model.sources import ColumnFormat, Reading
+from chaid_sql.model.variables import Kind
+from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest, with_unread
+from chaid_sql.sources.duckdb_readers import plain_options, reader_call, select_from
+from chaid_sql.sources.locations import Location, bucket_key, partitions
+from chaid_sql.sources.parquet import uneven_files
+from chaid_sql.sources.text.cells import cells_to_load
+from chaid_sql.sources.text.conversion import checked_value
+from chaid_sql.sources.text.loading import Loader, TypedRows
+from chaid_sql.sources.text.notes import layout_notes, value_notes
+from chaid_sql.sources.text.options import TextOptions
+from chaid_sql.sources.text.table import TextTable
+from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.expressions import column, named
+from chaid_sql.sql.relations import Rows
+
+# Up to this much text is checked line by line before DuckDB reads it. Of more, only the two ends are.
+CHECKED_BYTES = 2_000_000
+SAMPLE_BYTES = 200_000
+# Past this much text the typed rows are kept in a file, not in memory.
+LARGE_BYTES = 20_000_000
+# Left to guess, DuckDB would drop rows that start with #, miss late quotes, and round a late 1.5 among whole numbers.
+_CAREFUL = {"comment": "", "quote": '"', "sample_size": -1, "files_to_sniff": -1}
+
+
+class MalformedText(InputError):
+    """DuckDB could not split a line."""
+
+
+class TextFiles(SourceKind):
+    """One file of any name that no other kind claims, or several with the endings of text."""
+
+    name = "text"
+    endings = tuple(
+        text + packed
+        for text in (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
+        for packed in ("", ".gz", ".zst", ".bz2")
+    )
+
+    def recognises(self, source: object) -> bool:
+        return isinstance(source, Location) and (source.files == [source.path] or source.ends_in(self.endings))
+
+    def open(self, workspace: Workspace, request: SourceRequest) -> OpenSource:
+        location, options = request.source, TextOptions.of(request.options)
+        if location.is_bucket:
+            request = replace(request, source=_downloaded(location, workspace.scratch_folder() / uuid4().hex))
+        if options is None or not request.source.is_local:
+            return self._open_as_duckdb_would(workspace, request)
+        tables, names = _tables(request, options)
+        typed = _load(workspace, request, options, tables, _in_use(request, tables[0], names))
+        header = tables[0].header
+        columns = [
+            replace(
+                each,
+                label=header.labels.get(each.name),
+                is_row_label=header.has_row_labels and at == 0,
+                declared_kind=Kind.CONTINUOUS if typed.holds_amounts(each.name) else None,
+            )
+            for at, each in enumerate(with_unread(workspace.describe(typed.rows.relation), names))
+        ]
+        return OpenSource(
+            typed.rows,
+            columns,
+            is_costly=not workspace.may_write,
+            notes=(*layout_notes(tables, is_encoding_given=bool(options.encoding)), *value_notes(typed)),
+            reading=Reading(self.name, plain_options(request.options), tables[0].layout, typed.formats),
+        )
+
+    def from_clause(self, request: SourceRequest, dialect: Dialect) -> Expr:
+        options = TextOptions.of(request.options)
+        if options is None or (request.source.is_absent and not (request.earlier and request.earlier.layout)):
+            return _duckdb_reader(request)
+        if request.source.is_absent:
+            return _read_like_the_last(request, dialect)
+        tables, names = _tables(request, options)
+        with open_workspace(Access(None, None, temp_tables=False)) as workspace:
+            typed = _load(workspace, request, options, tables, names)
+        return select_from(cells_to_load(tables, None), _exported_columns(typed.formats, dialect))
+
+    def _open_as_duckdb_would(self, workspace: Workspace, request: SourceRequest) -> OpenSource:
+        """An option that only DuckDB's reader knows leaves the whole reading to it."""
+        rows = Rows(_duckdb_reader(request))
+        with _without_raw_rows(request.source):
+            if workspace.may_write:
+                rows = Rows(workspace.store(rows.keep()), columnar=True)
+            columns = workspace.describe(rows.relation)
+            if len(request.source.files) > 1:
+                # The reader would drop a column that the first file lacks.
+                united = _duckdb_reader(replace(request, options={**request.options, "union_by_name": True}))
+                for name in {each.name for each in workspace.describe(united)} - {each.name for each in columns}:
+                    raise uneven_files(name, str(request.source))
+        reading = Reading(self.name, plain_options(request.options))
+        return OpenSource(rows, columns, is_costly=not workspace.may_write, reading=reading)
+
+
+def _tables(request: SourceRequest, options: TextOptions) -> tuple[list[TextTable], list[str]]:
+    """Find the table in each file, and the names of all the columns."""
+    files = request.source.files
+    files = [file for file in files if _size([file])] or files
+    sample_bytes = CHECKED_BYTES if _size(files) <= CHECKED_BYTES else SAMPLE_BYTES
+    tables = [TextTable(file, options, request.expected_names(), sample_bytes) for file in files]
+    for table in tables:
+        odd = set(table.header.names) ^ set(tables[0].header.names)
+        if request.settings is None and request.earlier:
+            # Scoring passes on a column that only some files have, unless the tree knows it.
+            odd &= request.earlier.formats.keys()
+        if odd and not options.union_by_name:
+            raise uneven_files(min(odd), table.path if min(odd) in table.header.names else files[0])
+    names = [name for table in tables for name in table.header.names]
+    return tables, list(dict.fromkeys([*names, *partitions(files[0])]))
+
+
+def _size(files: Iterable[str]) -> int:
+    return sum(Path(file).stat().st_size for file in files)
+
+
+def _in_use(request: SourceRequest, table: TextTable, names: Sequence[str]) -> list[str]:
+    try:
+        return request.in_use(names)
+    except InputError as error:
+        if len(names) == 1:
+            raise InputError(
+                "The file was read as one column. Pass its separator as the reader option delim=."
+            ) from None
+        if table.layout.has_header or not str(error).startswith("There is no column"):
+            raise
+        raise InputError(
+            f"{error} The file has no header, so its columns are {names[0]} to {names[-1]}. To name them, pass the "
+            "reader option names=. If its first line is a header, pass header=true."
+        ) from None
+
+
+def _load(
+    workspace: Workspace, request: SourceRequest, options: TextOptions, tables: list[TextTable], names: list[str]
+) -> TypedRows:
+    workspace.report("Reading the file")
+    is_large = _size(table.path for table in tables) > LARGE_BYTES
+
+    def load(*, copies_all: bool) -> TypedRows:
+        needs_folder = copies_all or not all(table.layout.is_tidy for table in tables)
+        folder = workspace.scratch_folder() / uuid4().hex if needs_folder else None
+        cells = cells_to_load(tables, folder, copies_all=copies_all)
+        with _without_raw_rows(request.source):
+            return Loader(workspace, request, options, cells, tables[0].layout.delimiter).load(names, is_large=is_large)
+
+    try:
+        return load(copies_all=False)
+    except MalformedText:
+        # On the user's connection the failure may have ended a transaction, in which nothing more can run.
+        if not workspace.engine.is_embedded:
+            raise
+    for table in tables:
+        table.layout = replace(table.layout, is_tidy=False)
+    return load(copies_all=True)
+
+
+@contextmanager
+def _without_raw_rows(location: Location) -> Iterator[None]:
+    """DuckDB's message about a line quotes the whole of it, with the columns that the user excluded."""
+    try:
+        yield
+    except ChaidError as error:
+        if not re.search(r"CSV Error|CSV Parser|(?i:when sniffing|unicode)", str(error)):
+            raise
+        line = re.search(r"Line: (\d+)", str(error))
+    else:
+        return
+    place = f"line {int(line[1]):,}" if line else "a line"
+    raise MalformedText(
+        f"Cannot read {location}: {place} does not fit the rest of the file, or the reader options. "
+        "To have every line checked and tidied, pass only the reader option strict_mode=false."
+    )
+
+
+def _duckdb_reader(request: SourceRequest) -> Expr:
+    return reader_call("read_csv", request.source.patterns(), _CAREFUL | dict(request.options))
+
+
+def _read_like_the_last(request: SourceRequest, dialect: Dialect) -> Expr:
+    """Read a file that does not exist yet. It is taken to be written as the tree's own file was."""
+    assert request.earlier and request.earlier.layout
+    layout = request.earlier.layout
+    if not (layout.is_tidy and layout.has_plain_header):
+        raise InputError(f"There is no file {request.source}, and SQL for a file like the tree's needs a look at it.")
+    options = {"delim": layout.delimiter, "quote": layout.quote, "escape": layout.escape, "comment": ""}
+    options |= {"encoding": layout.encoding, "skip": layout.skip - 1, "header": True, "all_varchar": True}
+    file = reader_call("read_csv", request.source.patterns(), options)
+    return select_from(Rows(file), [exp.Star(replace=_exported_columns(request.earlier.formats, dialect))])
+
+
+def _exported_columns(formats: Mapping[str, ColumnFormat], dialect: Dialect) -> list[Expr]:
+    """Write each conversion beforehand, so that it takes one line of the exported statement."""
+    values = {name: checked_value(column(name), form, name) for name, form in formats.items()}
+    return [named(exp.Var(this=dialect.render(value)), name, quoted=True) for name, value in values.items()]
+
+
+def _downloaded(location: Location, folder: Path) -> Location:
+    with location.reaching():
+        for key in map(bucket_key, location.files):
+            copy = folder.joinpath(*(part.lstrip("._") for part in key.split("/")))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with location.filesystem.open_input_stream(key, compression=None) as stream, copy.open("wb") as local:
+                shutil.copyfileobj(stream, local)
+    return Location(copy if len(location.files) == 1 else folder)

@@ -1,0 +1,353 @@
+"""A CSV file as people really save it gives the clean file's tree, or a message that names the cause."""
+
+import traceback
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from chaid_sql import InputError, grow, load
+from chaid_sql.sources.text import files, loading
+from tests.support import AWKWARD_VALUES, assert_same_tree, awkward, leaf_sizes, shared
+
+LIMITS = {"min_parent": 40, "min_child": 20, "max_depth": 4}
+
+
+@pytest.fixture(params=["small", "large"], autouse=True)
+def either_load(request, monkeypatch):
+    """Read each file as a small one, and as a large one of which only the ends are looked at beforehand."""
+    if request.param == "large":
+        monkeypatch.setattr(files, "LARGE_BYTES", 0)
+        monkeypatch.setattr(files, "CHECKED_BYTES", 0)
+        monkeypatch.setattr(files, "SAMPLE_BYTES", 3000)
+        monkeypatch.setattr(loading, "FIRST_CELLS", 0)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random, n = np.random.default_rng(0), 900
+    frame = pd.DataFrame(
+        {
+            "region": random.choice(["Nord", "Süd", "West, coast", "#1"], n),
+            "income": random.integers(400, 9000, n),
+            "score": np.where(random.random(n) < 0.1, np.nan, random.normal(50, 10, n).round(2)),
+            "joined": pd.Timestamp("2023-01-01") + pd.to_timedelta(random.integers(0, 400, n), "D"),
+            "member": random.choice(["yes", "no"], n),
+        }
+    )
+    odds = (
+        2 * (frame.region == "Süd")
+        + 2 * (frame.income > 4000)
+        + 2 * (frame.score > 50)
+        + 2 * (frame.joined > "2023-07")
+    )
+    return frame.assign(y=(odds + random.logistic(size=n) > 3.5).astype(int))
+
+
+@pytest.fixture
+def grown(tmp_path):
+    def from_text(text, encoding="utf-8", **options):
+        (tmp_path / "saved.csv").write_bytes(text.encode(encoding))
+        return grow(None, tmp_path / "saved.csv", "y", **LIMITS, **options)
+
+    return from_text
+
+
+def csv(frame, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def spelled(frame, column, spell):
+    return frame.assign(**{column: frame[column].map(spell, na_action="ignore")})
+
+
+def with_line(text, at, line):
+    lines = text.splitlines(keepends=True)
+    return "".join([*lines[:at], line, *lines[at:]])
+
+
+def german(frame):
+    return csv(spelled(frame, "income", lambda n: f"{n:,} €".replace(",", ".")), sep=";", decimal=",")
+
+
+SAME_TREE = {
+    "semicolons": lambda f: csv(f, sep=";"),
+    "tabs": lambda f: csv(f, sep="\t"),
+    "Windows line ends": lambda f: csv(f, lineterminator="\r\n"),
+    "doubled returns": lambda f: csv(f, lineterminator="\r\r\n"),
+    "a byte order mark": lambda f: "\ufeff" + csv(f),
+    "everything quoted": lambda f: csv(f, quoting=1),
+    "blanks around separators": lambda f: csv(f, sep="|").replace("|", " | "),
+    "blanks before quotes": lambda f: csv(f, quoting=1).replace('","', '",  "'),
+    "aligned with blanks": lambda f: csv(f, sep=" ", na_rep="?").replace(" 2", "   2"),
+    "a separator ends each line": lambda f: csv(f).replace("\n", ",\n"),
+    "a bare title": lambda f: "Sales report\n\n" + csv(f),
+    "titles and footnotes": lambda f: (
+        f"Table 1,,,,,\nYear:,2024,,,,\n{csv(f)},,,,,\n1 Estimated,,,,,\nSource: us, them\n"
+    ),
+    "a row of units": lambda f: with_line(csv(f), 1, ",EUR,points,,,\n"),
+    "a total": lambda f: csv(f) + "Total,4000000,,,,450\n",
+    "a repeated header": lambda f: csv(f[:400]) + csv(f[400:]),
+    "empty rows": lambda f: csv(f) + ",,,,,\n\n\n",
+    "a late line of blanks": lambda f: with_line(csv(f), 500, "   \n"),
+    "a stray blank": lambda f: csv(f[:500]) + csv(f[500:], header=False).replace("Nord,", "Nord ,", 1),
+    "R's row names": lambda f: f.set_axis(f.index + 1).to_csv(index_label=False, na_rep="NA"),
+    "German": german,
+    "dollars": lambda f: csv(spelled(f, "income", "${:,}".format)),
+    "Swiss thousands": lambda f: csv(spelled(f, "income", lambda n: f"{n:,}".replace(",", "'"))),
+    "percent": lambda f: csv(spelled(f, "score", "{}%".format)),
+    "spreadsheet errors": lambda f: csv(f, na_rep="#DIV/0!").replace("#DIV/0!", "n/a", 20).replace("n/a", "?", 10),
+    "day first": lambda f: csv(f, date_format="%d/%m/%Y"),
+    "month first": lambda f: csv(f, date_format="%m/%d/%Y"),
+    "dotted dates": lambda f: csv(f, date_format="%d.%m.%Y"),
+    "long dates": lambda f: csv(f, date_format="%A, %B %d, %Y"),
+}
+
+
+def scored_by_sql(tree, path, **options):
+    rows = duckdb.sql(f"SELECT chaid_node, COUNT(*) FROM ({tree.to_sql(path, **options)}) GROUP BY 1").fetchall()
+    return dict(rows)
+
+
+@pytest.fixture(scope="module")
+def clean(frame):
+    tree = grow(None, frame.assign(joined=frame.joined.dt.date), "y", **LIMITS)
+    assert {each.name for each in tree.model.used_predictors} == {"region", "income", "score", "joined"}
+    assert tree.model.root.n == len(frame)
+    return tree
+
+
+@pytest.mark.parametrize("form", SAME_TREE)
+def test_an_ordinary_form_gives_the_clean_tree(frame, grown, clean, form, tmp_path):
+    tree = grown(SAME_TREE[form](frame))
+    assert_same_tree(tree, clean)
+    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
+
+
+WITH_AN_OPTION = {
+    "decimal commas": (lambda f: csv(f, sep=";", decimal=","), {"decimal_separator": ","}),
+    "thousands": (lambda f: csv(spelled(f, "income", "{:,}".format)), {"thousands": ","}),
+    "NA": (lambda f: csv(f, na_rep="NA"), {"nullstr": "NA"}),
+    "a padded title": (lambda f: "Sales report,,,,,\n" + csv(f), {"skip": 1}),
+    "month names": (lambda f: csv(f, date_format="%d %b %Y"), {"dateformat": "%d %b %Y"}),
+    "short years": (lambda f: csv(f, date_format="%d/%m/%y"), {"dateformat": "%d/%m/%y"}),
+    "mixed line ends": (lambda f: csv(f).replace("\n", "\r\n", 9), {"strict_mode": False}),
+    "a line of blanks": (lambda f: csv(f) + "   \n", {"null_padding": True}),
+    "an option of DuckDB's own": (lambda f: csv(f), {"normalize_names": True}),
+}
+
+
+@pytest.mark.parametrize("form", WITH_AN_OPTION)
+def test_a_reader_option_works_and_is_not_needed(frame, grown, clean, form):
+    write, reader = WITH_AN_OPTION[form]
+    assert_same_tree(grown(write(frame)), clean)
+    assert_same_tree(grown(write(frame), reader=reader), clean)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "cp1252"])
+def test_another_encoding_is_found_and_can_be_passed(frame, grown, clean, encoding, tmp_path):
+    assert_same_tree(grown(csv(frame), encoding, reader={"encoding": encoding}), clean)
+    assert_same_tree(tree := grown(csv(frame), encoding), clean)
+    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
+
+
+NEEDS_AN_OPTION = {
+    "a word among numbers": (lambda f: csv(f, na_rep="tbd"), "'score'.*nullstr='tbd'", {"nullstr": "tbd"}),
+    "a short line": (
+        lambda f: csv(f[f.columns.drop("score").append(pd.Index(["score"]))]).replace(",\n", "\n"),
+        "Line \\d+ has 5 fields.*null_padding=true",
+        {"null_padding": True},
+    ),
+    "no header": (
+        lambda f: csv(f, header=False),
+        "no header.*names=",
+        {"names": "region,income,score,joined,member,y"},
+    ),
+    "an odd separator": (lambda f: csv(f.replace("West, coast", "West"), sep="~"), "delim=", {"delim": "~"}),
+}
+
+
+@pytest.mark.parametrize("form", NEEDS_AN_OPTION)
+def test_the_message_names_the_option_that_gives_the_clean_tree(frame, grown, clean, form):
+    write, message, reader = NEEDS_AN_OPTION[form]
+    with pytest.raises(InputError, match=message):
+        grown(write(frame))
+    assert leaf_sizes(grown(write(frame), reader=reader)) == leaf_sizes(clean)
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda f: "", "empty"),
+        (lambda f: csv(f[:0]), "empty"),
+        (lambda f: csv(f[f.joined.dt.day <= 12], date_format="%d/%m/%Y"), "more than one order.*dateformat="),
+        (lambda f: csv(f, date_format="%y/%m/%d"), "more than one order"),
+        (lambda f: csv(f) + "Nord,1,1,2023-02-31,no,1\n", "'joined'.*no valid DATE"),
+        (lambda f: csv(f[["y"]].assign(x=f.income / 1000 + 1.0001), sep=";", float_format="%.3f"), "or thousands='.'"),
+        (lambda f: csv(spelled(f, "income", lambda n: f"{'$€'[n % 2]}{n}")), "'income' mixes the units"),
+        (lambda f: with_line(csv(f), 600, "Nord,1,1,2023-01-01,no,1,hush\n"), "Line 601 has 7 fields"),
+        (lambda f: with_line(csv(f), 600, 'Nord,1,1,2023-01-01,no,"hush\n'), "Line 601 opens a quote"),
+        (lambda f: "PK\x03\x04\0\0\0\0" * 99, "not text"),
+    ],
+    ids=[
+        "no bytes",
+        "header only",
+        "days up to 12",
+        "year first",
+        "31 February",
+        "1.234",
+        "two currencies",
+        "a wide line",
+        "an open quote",
+        "binary",
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(frame, grown, write, message):
+    with pytest.raises(InputError, match=message) as raised:
+        grown(write(frame))
+    assert "hush" not in str(raised.value)
+
+
+def test_an_error_of_duckdbs_shows_no_row(frame, tmp_path, conn, either_load):
+    (tmp_path / "bad.csv").write_text(with_line(csv(frame), 600, "hush,hush\n"), encoding="utf-8")
+    for reader in ({}, {"types": ["VARCHAR", "INT"], "sample_size": 10}):
+        with pytest.raises(InputError, match=r"(?i)line") as raised:
+            grow(conn, tmp_path / "bad.csv", "y", reader=reader)
+        assert "hush" not in "".join(traceback.format_exception(raised.value)[-1])
+
+
+def test_an_unused_column_is_not_judged(frame, grown):
+    doubtful = csv(frame.assign(paid="01/02/2024"))
+    assert "paid" not in grown(doubtful, exclude=["paid"]).model.variables
+    assert grown(doubtful, predictors=["region"], where="income > 4000").model.root.n == sum(frame.income > 4000)
+
+
+def test_the_next_file_is_read_as_the_first_was(frame, grown, tmp_path):
+    options = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y", "na_rep": "-99"}
+    grown(csv(frame, **options), reader={"nullstr": -99}).save(tmp_path / "tree.json")
+    tree, path = load(tmp_path / "tree.json"), tmp_path / "next.csv"
+    # Alone, these dates could be read either way. The columns are in another order, and the target is not there.
+    later = frame[frame.joined.dt.day <= 12].drop(columns="y").iloc[:, ::-1]
+    expected = pd.Series(tree.apply(later)).value_counts().to_dict()
+    before_it_exists = tree.to_sql(path)
+    path.write_text(csv(later, **options), encoding="utf-8")
+    tree.score(None, path, into=str(tmp_path / "scored.parquet"))
+    assert pd.read_parquet(tmp_path / "scored.parquet").chaid_node.value_counts().to_dict() == expected
+    assert scored_by_sql(tree, path, dialect="DuckDB") == expected
+    assert duckdb.sql(before_it_exists).df().chaid_node.value_counts().to_dict() == expected
+
+
+def test_a_mistyped_column_is_refused_before_the_file_is_read(grown, frame, monkeypatch):
+    monkeypatch.setattr(loading.Loader, "load", None)
+    with pytest.raises(InputError, match="Did you mean 'income'"):
+        grown(csv(frame), exclude=["incme"])
+    with pytest.raises(InputError, match="the limit is 2,000"):
+        grown(",".join(f"x{n}" for n in range(3000)) + ",y\n" + "1," * 3000 + "1\n")
+
+
+def late(first, last):
+    return "x,y\n" + "".join(f"{first(row)},{row % 2}\n" for row in range(2000)) + f"{last},1\n" * 100
+
+
+def test_numbers_that_turn_to_text_late_are_named(grown):
+    text = late(lambda row: row % 90, "many")
+    with pytest.raises(InputError, match=r"'x'.*'many'"):
+        grown(text)
+    assert "many" in grown(text, kinds={"x": "nominal"}).model.variables["x"].values
+    assert grown(text, missing={"x": ["many"]}).model.variables["x"].has_missing
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "expected"),
+    [
+        (lambda row: row % 2, "1.5", [0, 1, 1.5]),
+        (lambda row: "ab"[row % 2], '"c"', ["a", "b", "c"]),
+        (lambda row: row % 2, "007", ["0", "007", "1"]),
+        (lambda row: "", "7", [7]),
+        (lambda row: "ab"[row % 2], "NA", ["a", "b"]),
+        (lambda row: row % 2, '"(1,200.5)"', [-1200.5, 0, 1]),
+        (lambda row: "10:30", "25:30", ["10:30", "25:30"]),
+        (
+            lambda row: "2020-01-01",
+            "2020-01-01 10:00:00",
+            list(pd.to_datetime(["2020-01-01 00:00", "2020-01-01 10:00"])),
+        ),
+    ],
+    ids=[
+        "a fraction",
+        "a quote",
+        "a leading zero",
+        "a first value",
+        "a marker",
+        "an accountant's minus",
+        "no time of day",
+        "a time",
+    ],
+)
+def test_a_late_value_is_never_altered(grown, first, last, expected):
+    assert list(grown(late(first, last)).model.variables["x"].values) == expected
+
+
+def test_labels_stay_as_they_are_written(frame, grown):
+    coded = frame.assign(
+        zip=frame.income.map("0{}".format).str[:3], kids=frame.y.map({0: "0", 1: "3+"}), flag=frame.y > 0
+    )
+    variables = grown(csv(coded)).model.variables
+    assert variables["member"].values == ("no", "yes")
+    assert variables["flag"].values == (False, True)
+    assert variables["kids"].values == ("0", "3+")
+    assert variables["zip"].values[0] == "010"
+    written = [value for value in AWKWARD_VALUES if value]
+    assert grown(csv(awkward(values=written))).model.variables["x"].values == tuple(sorted(written))
+
+
+def test_real_files_need_no_option_but_the_target():
+    titanic = grow(None, shared("data/titanic.csv"), "survived")
+    assert list(titanic.left_out) == ["name", "ticket", "cabin"]
+    assert titanic.likely_leaks == ["boat"]
+    jobs = grow(None, shared("data/hr_job_change.csv"), "target")
+    assert (jobs.model.root.split.column, jobs.left_out) == ("city_development_index", {})
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        *(
+            (name, "left")
+            for name in ("cp1252.csv", "blank_last_line.csv", "double_cr.csv", "plain.data", "spaces.txt")
+        ),
+        ("comma_space.csv", "left"),
+        ("na_target.csv", "left"),
+        ("two_headers.csv", "Did you leave?"),
+        ("two_headers_multiselect.csv", "Did you leave?"),
+        ("three_headers.csv", "Q3"),
+    ],
+)
+def test_a_published_fault_gives_the_plan_tree(name, target):
+    tree = grow(None, shared(f"files/{name}"), target, max_depth=1)
+    assert tree.model.target.values == ("no", "yes")
+    assert tree.model.variables[tree.model.root.split.column].values == ("basic", "plus")
+    assert [leaf.totals.counts for leaf in tree.model.leaves] == [(80, 120), (160, 40)]
+
+
+def test_the_tree_says_how_its_file_was_read():
+    def model(name, target="left", **options):
+        return grow(None, shared(f"files/{name}.csv"), target, max_depth=1, **options).model
+
+    assert "'NA' in left" in model("na_target").notes[0]
+    assert model("na_target", reader={"keep": "NA"}).target.values == ("NA", "no", "yes")
+    assert model("three_headers", "Q3").target.label == "Did you leave?"
+    assert "Which apps do you use?: Maps" in model("two_headers_multiselect", "Did you leave?").variables
+    assert model("comma_space", where="plan = 'basic'").root.n == 200
+    assert "12” shelf" in model("cp1252").variables["item"].values
+    for name, threshold, n in (("blank_number", 109.5, 204), ("marker_few_values", -1.8, 300), ("percent", 49.9, 500)):
+        assert (model(name).root.split.breaks, model(name).leaves[0].n) == ((threshold,), n)
+    with pytest.raises(InputError, match="Line 102"):
+        model("wider_later")
+
+
+@pytest.mark.parametrize(("mark", "separator"), [(",", "\t"), (".", ";")])
+def test_thousands_are_told_from_decimals(grown, mark, separator):
+    lines = (f"{n:,}".replace(",", mark) + f"{separator}{int(n > 1500)}\n" for n in range(1, 5001))
+    assert grown(f"x{separator}y\n" + "".join(lines)).model.root.split.breaks == (1500,)
