@@ -117,6 +117,7 @@ class BreakFinder:
         ends: dict[int, list[tuple[float, Any]]] = defaultdict(list)
         if not (open_cells := _cells_where(by_item, stands_alone=False)):
             return ends
+        self.plan.has_reread |= self._stored_values is None
         # Stored values keep their items' numbers. Otherwise only the columns that have an open cell are read.
         items = list(range(len(self.requests)) if self._stored_values else open_cells)
         constants = [

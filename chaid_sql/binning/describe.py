@@ -58,6 +58,7 @@ def describe_columns(
     """Profile the target, and then the other columns, whose bins depend on how rare it is."""
     plan.workspace.report("Finding categories and breaks")
     about_target, requests = request_for_target(target, settings), predictor_requests(settings, candidates, by)
+    plan.keep_sample([each.name for each in (*candidates, *([by] if by else []))])
     profiler = Profiler(plan, [about_target, *requests])
     found = profiler.profiles([about_target], BinRule(isolates_common=True))
     target_variable = _target(target, settings, found[target.name])

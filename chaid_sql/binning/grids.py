@@ -12,11 +12,13 @@ from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.expressions import number, operand, plus
+from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import fill, template
 
 # The cell's number rises with the value, and the origin has cell 0 to itself.
 _CELL = "SIGN(:distance) * FLOOR(:fineness * LN(ABS(:distance) + :width) + :shift)"
 _MOST_FINENESS = 20_000
+_SAMPLE_ROWS = 4096
 # The origin is rounded to this part of the values' typical distance from it.
 _ORIGIN_STEPS = 64
 # With more distinct values than this share of the rows, grouping by cell is quicker than grouping by value.
@@ -70,13 +72,15 @@ def grids_for(plan: Plan, requests: Sequence[ProfileRequest], *, may_sample: boo
 
 def _fitted(plan: Plan, requests: Sequence[ProfileRequest], fineness: float) -> dict[str, Grid]:
     workspace = plan.workspace
-    if (sample := plan.sample([each.name for each in requests])) is None:
+    names = [each.name for each in (*requests, *plan.population.cases.variables)]
+    if (sample := plan.sample(names)) is None:
         return {}
     positions = [
         Counted(workspace.counting.position(operand(each.variable, workspace.dialect), each.variable.value_type))
         for each in requests
     ]
-    values = counted_values(plan, sample, positions, ValueType.FLOAT)
+    first_rows = Rows(sample.sample(list(dict.fromkeys(names)), _SAMPLE_ROWS))
+    values = counted_values(plan, first_rows, positions, ValueType.FLOAT)
     grids = {}
     for row in workspace.fetch(template("spread", counted_values=values, steps=number(_ORIGIN_STEPS))):
         item, seen, once, twice, mean_log, mean_square_log, origin_in_steps = row

@@ -22,6 +22,8 @@ class RowHasher:
     columns: tuple[Variable, ...]
     key: Variable | None
     seed: int
+    # Trees of format 1 hashed each value as it is stored, so a session's settings could change their draw.
+    hashes_as_stored: bool = False
 
     def hash(self) -> Expr:
         """Return a source row's hash, which is not negative."""
@@ -29,7 +31,8 @@ class RowHasher:
         if not dialect.md5_prefix:
             raise InputError(f"{dialect.name} cannot hash rows into a holdout or folds. Give holdout a column instead.")
         if not self.key and dialect.row_hash:
-            return dialect.fragment(dialect.row_hash, number(self.seed), *(column(each.name) for each in self.columns))
+            values = [column(each.name) if self.hashes_as_stored else self._value(each) for each in self.columns]
+            return dialect.fragment(dialect.row_hash, number(self.seed), *values)
         if self.key:
             texts, digits = [self._text(self.key, "")], 8
         else:
@@ -50,8 +53,15 @@ class RowHasher:
             return dialect.fragment(dialect.row_hash, value)
         return dialect.fragment(dialect.md5_prefix or "", dialect.fragment(dialect.exact_text, value), y=number(8))
 
-    def _text(self, variable: Variable, missing: str) -> Expr:
+    def _value(self, variable: Variable) -> Expr:
         value = operand(variable, self.dialect)
+        if variable.value_type is ValueType.TIMESTAMPTZ and self.dialect.epoch and not self.hashes_as_stored:
+            # As text, an instant depends on the session's time zone.
+            return self.dialect.fragment(self.dialect.epoch, value)
+        return value
+
+    def _text(self, variable: Variable, missing: str) -> Expr:
+        value = self._value(variable)
         if variable.value_type is ValueType.BOOLEAN:
             # Not every engine can cast one.
             value = case([(value.copy(), exp.Literal.string("true")), (negated(value), exp.Literal.string("false"))])

@@ -10,12 +10,12 @@ from chaid_sql.targets.census import Population
 
 # Without a scratch table, a small source on a server is scanned at most this often.
 _FEW_SCANS = 3
-# A column's profile: a histogram, perhaps again with a crowded cell opened, and then the cells that hold a break.
-_MOST_HISTOGRAMS = 3
+# A column's profile takes a histogram, perhaps another with a crowded cell opened, and the cells that hold a break.
+_MOST_PROFILE_READS = 3
 # A column that might be an identifier is profiled once more, after an estimate and an exact count.
 _IDENTIFIER_READS = 3
-# A pilot tree takes a count and up to three levels; the grids and the check for identifiers take a statement each.
-_SAMPLE_READS = 6
+# A sample that is not stored is read for the grids, for identifiers, and for a pilot's count and three levels.
+_UNSTORED_SAMPLE_READS = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Plan:
     def __init__(self, workspace: Workspace, population: Population) -> None:
         self.workspace = workspace
         self.population = population
+        self._stored_sample: Rows | None = None
+        # Whether the profile read some column twice, which leaves no read to spare for a pilot that is wrong.
+        self.has_reread = False
 
     @property
     def is_large(self) -> bool:
@@ -49,10 +52,15 @@ class Plan:
         """Whether each read costs money, so that fewer reads are worth more than time."""
         return self.workspace.engine.bills_by_bytes
 
+    def keep_sample(self, names: Sequence[str]) -> None:
+        """Store a sample of those columns, where that is allowed, so that all its uses cost one read."""
+        if not self.is_billed and (sample := self.sample(names)) and self.workspace.may_write:
+            self._stored_sample = Rows(self.workspace.store(sample.relation))
+
     def sample(self, names: Sequence[str]) -> Rows | None:
         """Return some rows of a large source, with those columns and the target's. They may be its first rows."""
-        if not self.is_large:
-            return None
+        if self._stored_sample or not self.is_large:
+            return self._stored_sample
         names = list(dict.fromkeys([*(each.name for each in self.population.cases.variables), *names]))
         size = min(self.thresholds.sample_rows, self.thresholds.sample_values // len(names))
         select = self.workspace.counting.sample(self.population.rows, names, size, size / self.population.row_count)
@@ -69,7 +77,8 @@ class Plan:
     def stores_codes(self, scans: int, likely: int) -> bool:
         """Say whether to store the coded rows, given the most scans that may be left and how many are likely."""
         pays = self.is_large or self.is_billed or self.workspace.counting.storing_is_cheap or scans > _FEW_SCANS
-        return pays and likely > 1 and self.workspace.may_write
+        may_need_more = likely > 1 or (scans > 1 and self.has_reread)
+        return pays and may_need_more and self.workspace.may_write
 
     def likely_reads(self, scans: int) -> int:
         """Return how often a predictor is usually read, for a tree that needs so many scans."""
@@ -77,9 +86,10 @@ class Plan:
 
     def most_reads(self, scans: int) -> int:
         """Return how many statements may read a predictor, those that read only a sample included."""
-        profile = _IDENTIFIER_READS + (_MOST_HISTOGRAMS + _SAMPLE_READS if self.is_large else 1)
-        # A pilot that was wrong costs a scan before the codes are stored, and so does the check for repeated rows.
-        return profile + 1 + (1 if self.stores_codes(scans, scans) else scans)
+        if self.stores_codes(scans, scans):
+            return _MOST_PROFILE_READS + _IDENTIFIER_READS + (1 if self.is_billed else 2)
+        # One more read looks for repeated rows before a holdout is drawn.
+        return _MOST_PROFILE_READS + _IDENTIFIER_READS + _UNSTORED_SAMPLE_READS + 1 + scans
 
 
 def read_once(workspace: Workspace, opened: OpenSource, names: Sequence[str]) -> Rows:

@@ -136,4 +136,4 @@ def _hasher(
     in_use = {getattr(settings, role) for role in _TARGET_ROLES} | {each.name for each in predictors}
     hashed = [each for each in columns if each.name in in_use or settings.rules.hashes_every_column]
     variables = tuple(each.as_variable() for each in hashed if each.value_type)
-    return RowHasher(workspace.dialect, variables, key, settings.seed)
+    return RowHasher(workspace.dialect, variables, key, settings.seed, settings.rules.hashes_every_column)
