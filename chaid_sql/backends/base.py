@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 import pyarrow as pa
-from sqlglot import Expr
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.drivers import Driver, Field, Result
@@ -342,6 +341,6 @@ class Engine:
         """Count the bytes of the next statement, which must not read more than ``most``."""
         self.bytes_read += estimate
 
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
+    def sample_clause(self, percent: str, seed: int) -> str | None:
         """Return the engine's TABLESAMPLE, if it has one that draws the same rows each time."""
         return None

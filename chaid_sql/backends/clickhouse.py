@@ -20,6 +20,13 @@ from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Replacing, Shape
 
 _WRAPPED_TYPE = re.compile(r"^(?:(?:LowCardinality|Nullable)\()+(.*?(?:\(.*?\))?)\)+$", re.DOTALL)
+# These would cut a result short or change what our statements mean, so any that the user has changed is put back.
+_NEEDED_SETTINGS = {
+    "limit": "0",
+    "group_by_overflow_mode": "throw",
+    "result_overflow_mode": "throw",
+    "force_grouping_standard_compatibility": "1",
+}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "b": "\b", "f": "\f"}
 
 
@@ -29,6 +36,19 @@ def _typed_columns(values: exp.Values) -> Expr:
     return exp.Table(this=function, alias=exp.TableAlias(this=exp.to_identifier(values.alias)))
 
 
+def _with_every_match(join: exp.Join) -> Expr:
+    """Under ``join_default_strictness``, a plain join may keep one match a row."""
+    if join.args.get("on") and not join.kind:
+        join.set("kind", "ALL")
+    return join
+
+
+def _exactly(count: exp.Count) -> Expr:
+    """Under ``count_distinct_implementation``, COUNT(DISTINCT) may be an estimate."""
+    is_distinct = isinstance(count.this, exp.Distinct)
+    return exp.Anonymous(this="uniqExact", expressions=count.this.expressions) if is_distinct else count
+
+
 CLICKHOUSE = Dialect(
     "clickhouse",
     shape=Shape.SETS,
@@ -36,7 +56,7 @@ CLICKHOUSE = Dialect(
     most_bytes=120_000,
     replacing=Replacing.ONE_STATEMENT,
     table_options="ENGINE = MergeTree ORDER BY tuple()",
-    constants=_typed_columns,
+    rewrites={exp.Values: _typed_columns, exp.Join: _with_every_match, exp.Count: _exactly},
     epoch="toFloat64(toDateTime64(x, 0))",
     is_nan="isNaN(x)",
     quotient="intDiv(x, y)",
@@ -56,17 +76,19 @@ CLICKHOUSE = Dialect(
 
 
 class ClickHouseConnect(Client):
-    """A client of clickhouse-connect, or its DB-API. No setting is sent, since a read-only user may not change any."""
+    """A client of clickhouse-connect, or its DB-API."""
 
     packages = ("clickhouse_connect",)
 
     def __init__(self, conn: Any) -> None:
         super().__init__(getattr(conn, "client", conn))
         self._query_id = ""
+        # Sent with each statement. There are usually none, since a read-only user may not change any.
+        self.settings: dict[str, str] = {}
 
     def fetch(self, sql: str) -> pa.Table:
         self._query_id = unique_name()
-        settings = {"query_id": self._query_id}
+        settings = self.settings | {"query_id": self._query_id}
 
         def run() -> pa.Table:
             if not sql.removeprefix(SIGNATURE).startswith(("SELECT", "WITH", "DESCRIBE", "EXPLAIN")):
@@ -108,6 +130,12 @@ class ClickHouse(Engine):
     @classmethod
     def dbt_connection(cls, adapter: Any, handle: Any, cleanup: ExitStack) -> Any:
         return getattr(handle, "_client", handle)
+
+    def _start(self) -> None:
+        if isinstance(self.driver, ClickHouseConnect):
+            # One row holds them all, since the setting named limit applies to this statement too.
+            changed = self.value("SELECT groupArray(name) FROM system.settings WHERE changed")
+            self.driver.settings = {name: value for name, value in _NEEDED_SETTINGS.items() if name in changed}
 
     def column(self, name: str, type_name: str) -> Column:
         plain = _WRAPPED_TYPE.sub(r"\1", type_name)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 import pyarrow as pa
+from sqlglot import Expr, exp
 
 from chaid_sql.backends.base import SIGNATURE
 from chaid_sql.backends.drivers import Driver
@@ -15,8 +16,17 @@ from chaid_sql.model.errors import DatabaseError, InputError
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.dialects import Dialect
 
+
+def _with_parentheses(negation: exp.Not) -> Expr:
+    """Under the sql_mode HIGH_NOT_PRECEDENCE, NOT binds more tightly than a comparison."""
+    if not isinstance(negation.this, exp.Paren):
+        negation.set("this", exp.Paren(this=negation.this))
+    return negation
+
+
 MYSQL = Dialect(
     "mysql",
+    rewrites={exp.Not: _with_parentheses},
     infinity="1.7976931348623157e308",
     quotient="x DIV y",
     exact_text="CAST(CONVERT(x USING utf8mb4) AS BINARY)",
@@ -100,6 +110,12 @@ class MySQL(SnapshotEngine):
 
     def _user_has_written(self) -> bool:
         return bool(self.control(_COUNT_WRITES) != self._writes_at_start)
+
+    def estimate_rows(self, select: str) -> int | None:
+        """This is the guess for the largest table read. MySQL's plan has two more columns than MariaDB's."""
+        plan = self.run(f"{self.explain} {select}")
+        guesses = plan.column(9 if plan.num_columns == 12 else 8).to_pylist()
+        return max((int(each) for each in guesses if each), default=None)
 
     def _autocommits(self) -> bool:
         return bool(self.control("SELECT @@autocommit LIMIT 1").column(0)[0].as_py())

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
-from sqlglot import Expr
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import TEMPORARY_TABLE, Scratch
@@ -66,13 +65,15 @@ class Redshift(Postgres):
     drivers = (RedshiftConnector, RedshiftByPsycopg, RedshiftByPsycopg2)
     driver_module = "redshift_connector"
     costly_steps = r"Join|Nested Loop|Aggregate|Window|Sort|Unique|Intersect|Except"
-    survives_errors = False
 
     _float_digits = 0
 
     @classmethod
     def connect(cls, module: Any, address: Address) -> Any:
         return module.connect(**address.login("database"))
+
+    def _survives_errors(self) -> bool:
+        return False
 
     def _begin(self) -> bool:
         """Every transaction has one snapshot."""
@@ -109,7 +110,4 @@ class Redshift(Postgres):
         return TEMPORARY_TABLE if self.began and may_create and not is_read_only else None
 
     def is_columnar(self, select: str) -> bool | None:
-        return None
-
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
         return None

@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
-from sqlglot import Expr
-
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import TEMPORARY_TABLE, Engine, Scratch
 from chaid_sql.backends.drivers import Driver, Field
@@ -18,7 +16,6 @@ from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.counting.totals import Shape as Totals
 from chaid_sql.sql.dialects import Dialect, Replacing, Shape
-from chaid_sql.sql.relations import table_sample
 
 SNOWFLAKE = Dialect(
     "snowflake",
@@ -91,7 +88,7 @@ class Snowflake(Engine):
         return self._first_that_works(TEMPORARY_TABLE)
 
     @property
-    def scratch(self) -> Scratch | None:  # type: ignore[override]
+    def scratch(self) -> Scratch | None:
         """The user's code may begin a transaction at any step, so this is asked each time."""
         return None if self._in_transaction() else self._scratch_outside_transactions
 
@@ -113,5 +110,5 @@ class Snowflake(Engine):
         except (ValueError, KeyError):
             return None
 
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
-        return table_sample("SYSTEM", percent, seed)
+    def sample_clause(self, percent: str, seed: int) -> str | None:
+        return f"SAMPLE SYSTEM ({percent}) SEED ({seed})"

@@ -24,6 +24,7 @@ from chaid_sql.sql.expressions import call, number
 
 
 def _numbered_columns(values: exp.Values) -> Expr:
+    """Name the columns of a VALUES list, which here takes no names."""
     columns = [exp.column(f"column{at}").as_(name) for at, name in enumerate(values.alias_column_names, 1)]
     return exp.select(*columns).from_(exp.Values(expressions=values.expressions), copy=False).subquery(values.alias)
 
@@ -33,7 +34,7 @@ SQLITE = Dialect(
     replacing=Replacing.TRANSACTION,
     qualifies=True,
     deepest_case=5,
-    constants=_numbered_columns,
+    rewrites={exp.Values: _numbered_columns},
     fence="LIMIT 9223372036854775807 OFFSET 0",
     infinity="9e999",
     quotient="x / y",

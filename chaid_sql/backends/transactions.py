@@ -18,8 +18,6 @@ class SnapshotEngine(Engine):
 
     # The open transaction is one that we began.
     began = False
-    # A failed statement leaves the rest of its transaction intact.
-    survives_errors = True
     _is_held = False
 
     def _begin(self) -> bool:
@@ -35,6 +33,10 @@ class SnapshotEngine(Engine):
 
     def _restore_settings(self) -> None:
         """Undo ``_apply_settings`` in a transaction that stays open."""
+
+    def _survives_errors(self) -> bool:
+        """Say whether a failed statement leaves the rest of its transaction intact."""
+        return True
 
     def _autocommits(self) -> bool:
         return self.driver.autocommits
@@ -70,7 +72,7 @@ class SnapshotEngine(Engine):
             return
         with self.translating_errors():
             # The user takes such a write to be safe already, and a failure of ours must not take it along.
-            is_urgent = self.began and (self._autocommits() or not self.survives_errors)
+            is_urgent = self.began and (self._autocommits() or not self._survives_errors())
             if is_urgent and self._user_has_written():
                 self.commit(must_succeed=True)
             if self._begin():

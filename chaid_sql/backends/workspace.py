@@ -142,8 +142,8 @@ class Workspace:
         It may draw whole blocks of neighbouring rows. None if the engine has no such sampling, or the relation is
         not a stored table.
         """
-        clause = self.engine.sample_clause(100 * share, seed % 2**31)
-        sample = clause and relations.with_sample(relation, clause)
+        clause = self.engine.sample_clause(f"{100 * share:.9f}", seed % 2**31)
+        sample = relations.with_sample(relation, clause) if clause else None
         if sample and self.is_costly(relation) is False:
             with suppress(ChaidError):
                 self.engine.columns(self.dialect.render(relations.describe(sample)))

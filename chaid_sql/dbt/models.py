@@ -53,7 +53,7 @@ def open_model(project: DbtProject, name: str) -> Iterator[DbtModel]:
         conn = _connect(adapters.get_adapter_by_type(kind), cleanup, secrets)
         metas = {column.name: {**column.meta, **column.config.meta} for column in node.columns.values()}
         hints = {column: meta["chaid"] for column, meta in metas.items() if "chaid" in meta}
-        yield DbtModel(conn, select(kind), hints)
+        yield DbtModel(conn, select, kind, hints)
 
 
 def _invoke(arguments: list[str], secrets: set[str], manifest: Any = None) -> Any:

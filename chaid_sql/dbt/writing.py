@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chaid_sql.api.frames import frame_of
 from chaid_sql.backends.registry import find_dialect
 from chaid_sql.dbt.files import DbtFiles
 from chaid_sql.dbt.generated import write_generated
@@ -87,9 +86,11 @@ def with_hints(options: Mapping[str, Any], hints: Mapping[str, Any]) -> dict[str
 
 
 def tree_as_frame(tree: TreeModel) -> "DataFrame":
+    import pandas as pd
+
     text = saved.dumps(tree)
     starts = range(0, len(text), _PART_LENGTH)
-    return frame_of([{_PART: part, _TEXT: text[at : at + _PART_LENGTH]} for part, at in enumerate(starts)])
+    return pd.DataFrame([{_PART: part, _TEXT: text[at : at + _PART_LENGTH]} for part, at in enumerate(starts)])
 
 
 def tree_from_frame(frame: Any) -> TreeModel:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
+from typing import Any
 
 import sqlglot
 from sqlglot import Expr, exp
@@ -61,8 +62,8 @@ class Dialect:
     deepest_case: int | None = None
     # Ends a subquery whose columns would otherwise be computed again at each use.
     fence: str | None = None
-    # Rewrites a VALUES list, where sqlglot's form of one would lose the columns' names or types.
-    constants: Callable[[exp.Values], Expr] | None = None
+    # For a kind of node that sqlglot's own form would get wrong here, what to put in its place.
+    rewrites: Mapping[type[Expr], Callable[[Any], Expr]] = field(default_factory=dict, compare=False)
     # Where x is in the array y, from 1, or 0; given where that is quicker than a CASE.
     position: str | None = None
     # The seconds from 1970 to an instant.
@@ -112,9 +113,9 @@ class Dialect:
 
     def render(self, statement: Expr, *, pretty: bool = False) -> str:
         """Return SQL text. It may alter the tree, which is not copied."""
-        if self.constants:
-            for values in list(statement.find_all(exp.Values)):
-                values.replace(self.constants(values))
+        if self.rewrites:
+            for node in list(statement.find_all(*self.rewrites)):
+                node.replace(self.rewrites[type(node)](node))
         return statement.sql(dialect=self.name, pretty=pretty, copy=False)
 
     def fragment(self, sql: str, *operands: Expr, y: Expr | None = None) -> Expr:

@@ -82,18 +82,13 @@ def filtered(relation: Expr, where: str | None, dialect: Dialect) -> Expr:
     return fill("SELECT * FROM :source WHERE :condition", source=relation, condition=_verbatim(where, "where", dialect))
 
 
-def table_sample(method: str | None, percent: float, seed: int) -> Expr:
-    digits = exp.Literal.number(f"{percent:.10f}".rstrip("0").rstrip("."))
-    return exp.TableSample(method=method and exp.Var(this=method), percent=digits, seed=exp.Literal.number(seed))
-
-
-def with_sample(relation: Expr, clause: Expr) -> Expr | None:
+def with_sample(relation: Expr, clause: str) -> Expr | None:
     """Put a TABLESAMPLE on the table that a relation filters. None if it is a user's SELECT."""
     sample = relation.copy()
     tables = list(sample.find_all(exp.Table))
     if len(tables) != 1 or isinstance(tables[0].this, exp.Var):
         return None
-    tables[0].set("sample", clause)
+    tables[0].set("sample", exp.Var(this=f" {clause}"))
     return sample if isinstance(sample, exp.Select) else fill("SELECT * FROM :source", source=sample)
 
 

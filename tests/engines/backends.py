@@ -9,6 +9,7 @@ from contextlib import closing
 from importlib import import_module
 from typing import ClassVar
 
+import duckdb
 import pyarrow.parquet as pq
 
 from tests.support import skip_outside_ci
@@ -76,6 +77,20 @@ class Backend:
 
 def rows(table):
     return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+class DuckDB(Backend):
+    dialect = "duckdb"
+
+    def __init__(self, folder):
+        self.conn = duckdb.connect()
+
+    def run(self, sql):
+        return self.conn.execute(sql).fetchall()
+
+    def load(self, name, table):
+        self.run(f"DROP TABLE IF EXISTS {name}")
+        self.conn.from_arrow(table).create(name)
 
 
 class SQLite(Backend):
@@ -227,5 +242,5 @@ class SparkConnect(Spark):
 
 REAL = {"sqlite": SQLite, "postgres": Postgres, "mariadb": MariaDB, "mysql": MySQL, "clickhouse": ClickHouse}
 REAL |= {"trino": Trino, "spark": Spark}
-# It takes Spark's SQL, so it runs only the tests of what its client does differently.
-SECOND_CLIENTS = {"connect": SparkConnect}
+# These run only some tests. DuckDB gives the others their expected trees, and Spark Connect takes Spark's SQL.
+OTHERS = {"duckdb": DuckDB, "connect": SparkConnect}

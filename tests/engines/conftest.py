@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engines.backends import REAL, SECOND_CLIENTS
+from tests.engines.backends import OTHERS, REAL
 from tests.engines.stand_ins import STAND_INS
 
 pytest.register_assert_rewrite("tests.engines.checks")
@@ -13,7 +13,7 @@ def started(tmp_path_factory):
 
     def start(name):
         if name not in backends:
-            backends[name] = (REAL | SECOND_CLIENTS | STAND_INS)[name](tmp_path_factory.mktemp(name))
+            backends[name] = (REAL | OTHERS | STAND_INS)[name](tmp_path_factory.mktemp(name))
         return backends[name]
 
     yield start

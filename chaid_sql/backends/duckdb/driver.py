@@ -75,7 +75,7 @@ class DuckDBDriver(Client):
         if self.is_private:
             # Binding once saves a quarter of a small query's time. DuckDB's warning is about copying large results.
             warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
-            return self.conn.execute(sql).to_arrow_table()
+            return _with_plain_integers(self.conn.execute(sql).to_arrow_table())
         if self.is_in_users_transaction:
             # There Ctrl-C does not reach the statement.
             return in_background(lambda: when_free(self._bind_and_fetch, sql), self.cancel)
@@ -91,6 +91,15 @@ class DuckDBDriver(Client):
         if not self.is_in_users_transaction:
             self.conn.interrupt()
 
+    def has_aborted_users_transaction(self) -> bool:
+        if not self.is_in_users_transaction:
+            return False
+        try:
+            self._bind("SELECT 1").to_arrow_table()
+        except duckdb.Error:
+            return True
+        return False
+
     def _bind(self, sql: str) -> Any:
         """Unlike ``execute``, this binds a SELECT before it runs, so a mistyped name does not abort a transaction."""
         if isinstance(self.conn, duckdb.DuckDBPyRelation):
@@ -102,4 +111,14 @@ class DuckDBDriver(Client):
         if created := _CREATE_AS.match(sql):
             self._bind(created[1])
         result = self._bind(sql)
-        return pa.table({}) if result is None else result.to_arrow_table()
+        return pa.table({}) if result is None else _with_plain_integers(result.to_arrow_table())
+
+
+def _with_plain_integers(table: pa.Table) -> pa.Table:
+    """Under ``arrow_lossless_conversion`` a HUGEINT, such as any sum of integers, arrives as 16 bytes."""
+    for at, field in enumerate(table.schema):
+        if isinstance(field.type, pa.OpaqueType) and field.type.type_name.endswith("hugeint"):
+            is_signed = field.type.type_name == "hugeint"
+            numbers = [each and int.from_bytes(each, "little", signed=is_signed) for each in table[at].to_pylist()]
+            table = table.set_column(at, field.name, pa.array(numbers, pa.decimal256(39)))
+    return table

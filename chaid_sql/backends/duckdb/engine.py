@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from sqlglot import Expr
 
 from chaid_sql.backends.base import TEMPORARY_TABLE, Engine, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver, Field
@@ -26,7 +25,6 @@ from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sources.paths import file_source, looks_like_path
 from chaid_sql.sql.expressions import literal
-from chaid_sql.sql.relations import table_sample
 
 _INTEGERS = [sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
 _PLAIN_TYPES = dict.fromkeys(_INTEGERS, ValueType.INTEGER) | {
@@ -196,6 +194,12 @@ class DuckDB(Engine):
             return InputError(self._reason(error, sql))
         return super()._explained(error, sql)
 
+    def _reason(self, error: Exception, sql: str) -> str:
+        reason = super()._reason(error, sql)
+        if isinstance(self.driver, DuckDBDriver) and self.driver.has_aborted_users_transaction():
+            return f"{reason}. DuckDB has no savepoints, so this aborted your transaction: commit before the next try."
+        return reason
+
     @cached_property
     def scratch(self) -> Scratch | None:
         return TEMPORARY_TABLE
@@ -218,5 +222,5 @@ class DuckDB(Engine):
         estimates = (step["extra_info"].get("Estimated Cardinality") for step in self._steps(select))
         return next((int(each) for each in estimates if each and int(each) > 1), None)
 
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
-        return table_sample("SYSTEM", percent, seed)
+    def sample_clause(self, percent: str, seed: int) -> str | None:
+        return f"TABLESAMPLE SYSTEM ({percent}%) REPEATABLE ({seed})"

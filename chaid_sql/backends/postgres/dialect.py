@@ -18,7 +18,8 @@ POSTGRES = Dialect(
     # What a backslash means depends on the session's standard_conforming_strings.
     unwritable=r"[\\\0]",
     md5_prefix="CAST(CAST('x' || LPAD(LEFT(MD5(x), y), 16, '0') AS BIT(64)) AS BIGINT)",
-    row_hash="HASHTEXTEXTENDED(CAST(ROW(x) AS TEXT), 0) & 9223372036854775807",
+    # A row's text would depend on the session's time zone.
+    row_hash="HASH_RECORD_EXTENDED(ROW(x), 0) & 9223372036854775807",
     # COALESCE takes a domain to its base type.
     type_name="""(
         SELECT CASE typcategory

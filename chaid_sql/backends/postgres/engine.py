@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import pyarrow as pa
-from sqlglot import Expr
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import SIGNATURE, TEMPORARY_TABLE, Scratch, unique_name
@@ -22,7 +21,6 @@ from chaid_sql.backends.types import UNKNOWN
 from chaid_sql.model.errors import ChaidError
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.relations import table_sample
 
 # These replace only a default, never a choice of the user's or the administrator's.
 _TUNING = {
@@ -33,8 +31,8 @@ _TUNING = {
     # The planner keeps work from its parallel workers when it overrates the rows that they would return.
     "parallel_tuple_cost": "0.001",
 }
-# Without this, doubles may arrive rounded.
-_REQUIRED = {"extra_float_digits": "3"}
+# Without these, doubles may arrive rounded, and instants in a form that no driver reads.
+_REQUIRED = {"extra_float_digits": "3", "DateStyle": "ISO"}
 
 # A write holds its lock until the transaction ends. Lower numbers are the system's own tables.
 _USERS_WRITES = """SELECT COUNT(*) FROM pg_locks JOIN pg_class ON pg_class.oid = pg_locks.relation
@@ -70,6 +68,10 @@ class Postgres(SnapshotEngine):
         # Setting the profile's role leaves a transaction open.
         handle.commit()
         return handle
+
+    def _survives_errors(self) -> bool:
+        """Once a statement has failed in a transaction of ADBC's own, the driver refuses to go back to a savepoint."""
+        return self.driver.autocommits or not isinstance(self.driver, PostgresAdbc)
 
     def _begin(self) -> bool:
         if self.driver.in_transaction:
@@ -183,5 +185,6 @@ class Postgres(SnapshotEngine):
         found = re.search(r" rows=(\d+)", self.plan(select))
         return int(found[1]) if found else None
 
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
-        return table_sample("SYSTEM", percent, seed)
+    def sample_clause(self, percent: str, seed: int) -> str | None:
+        # Only a trial shows whether the relation takes it.
+        return f"TABLESAMPLE SYSTEM ({percent}) REPEATABLE ({seed})" if self._survives_errors() else None

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
-
-from sqlglot import Expr
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine, Scratch, unique_name
@@ -18,7 +17,6 @@ from chaid_sql.model.frames import library_of
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.dialects import Dialect, Shape
-from chaid_sql.sql.relations import table_sample
 
 SPARK = Dialect(
     "spark",
@@ -37,6 +35,9 @@ SPARK = Dialect(
 
 # A temporary view, kept on the executors until it is dropped.
 CACHED_VIEW = Scratch("CACHE TABLE {table} AS {rows}", "DROP VIEW IF EXISTS {table}")
+
+# Under these old settings, a string has no escapes, and a number with an exponent is a decimal.
+_OLD_LITERALS = ("spark.sql.parser.escapedStringLiterals", "spark.sql.legacy.exponentLiteralAsDecimal.enabled")
 
 # These replace only a default, never a choice of the user's.
 _TUNING = {
@@ -73,6 +74,10 @@ class Spark(Engine):
         # A frame's view can be made only in its own session.
         self.driver.conn = self.connection_of(self.source) or self.driver.conn
         settings = self.driver.conn.conf
+        with suppress(Exception):
+            if any(settings.get(name) == "true" for name in _OLD_LITERALS):
+                unwritable = self.dialect.unwritable + r"|['\\\a\b\t\n\v\f\r]"
+                self.dialect = replace(self.dialect, unwritable=unwritable, double="CAST(x AS DOUBLE)")
         for name, value in _TUNING.items():
             # Some hosts lock the settings.
             with suppress(Exception):
@@ -119,8 +124,8 @@ class Spark(Engine):
         found = re.search(r"Optimized Logical Plan ==\n.*rowCount=([\d.E+]+)", self.plan(f"COST {select}"))
         return round(float(found[1])) if found else None
 
-    def sample_clause(self, percent: float, seed: int) -> Expr | None:
-        return table_sample(None, percent, seed)
+    def sample_clause(self, percent: str, seed: int) -> str | None:
+        return f"TABLESAMPLE ({percent} PERCENT) REPEATABLE ({seed})"
 
 
 def _is_frame(source: object) -> bool:
