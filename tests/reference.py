@@ -1,4 +1,4 @@
-"""CHAID written naively, a row at a time, as a second opinion on the library. It shares no code with it.
+"""SPSS's CHAID written naively, a row at a time, as a second opinion on the library. It shares no code with it.
 
 A row is a dict. ``y`` is the target, ``f`` its frequency and ``w`` its case weight; None is missing. A group is a list
 of categories, and a grouping is a list of groups.
@@ -199,6 +199,9 @@ class Merger:
             return groups
         return self.in_order([each for each in groups if each != group] + halves)
 
+    def is_small(self, group):
+        return size(self.rows_of(group)) < self.options.min_child
+
     def grouping(self):
         options, exhaustive = self.options, self.options.method == "exhaustive"
         groups = [[category] for category in self.categories if category is not None or self.nominal]
@@ -214,15 +217,15 @@ class Merger:
             seen.append(groups)
         if exhaustive and len(groups) > 1:
             groups = self.most_significant(seen)
+        while len(groups) > 1 and (small := [group for group in groups if self.is_small(group)]):
+            pairs = [self.most_alike(groups, group) for group in small]
+            groups = self.merged(groups, first_best(pairs, self.log_p))
         if self.floats:
             groups = [*groups, [None]]
             if len(groups) > 2:
                 groups = self.most_significant([groups, self.merged(groups, self.most_alike(groups, [None]))])
-        while len(groups) > 1:
-            smallest = min(groups, key=lambda group: size(self.rows_of(group)))
-            if size(self.rows_of(smallest)) >= options.min_child:
-                break
-            groups = self.merged(groups, self.most_alike(groups, smallest))
+            if [None] in groups and any(map(self.is_small, groups)):
+                groups = self.merged(groups, groups[-2:])
         while len(groups) > (options.max_children or math.inf):
             groups = self.merged(groups, self.most_alike(groups))
         return groups

@@ -3,21 +3,24 @@
 import csv
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import yaml
 
-from chaid_sql.analysis.records import response_column
 from chaid_sql.analysis.wording import label, printable, response_name, rule_text
 from chaid_sql.dbt import drift
 from chaid_sql.dbt.jinja import as_jinja, dbt_relation, jinja_string, jinja_text, seed_type
 from chaid_sql.export.spreadsheet import as_text
 from chaid_sql.export.statements import case_sql
-from chaid_sql.model.outputs import NODE, PREDICTION, SEGMENT, outputs, probability_columns
 from chaid_sql.model.tree import TreeModel
+from chaid_sql.model.variables import Variable
+from chaid_sql.scoring.scorer import Scorer
 from chaid_sql.sql.dialects import Dialect
-from chaid_sql.sql.scoring import Scorer
+from chaid_sql.sql.names import exported_name, exported_variables
+from chaid_sql.targets.outputs import NODE, PREDICTION, SEGMENT, outputs, prediction, probability_columns
+from chaid_sql.targets.registry import target_of
 
 _NOTICE = "Written by chaid-sql. To change it, write the tree again."
 _WARN = "{{ config(severity='warn') }}"
@@ -25,7 +28,7 @@ _WARN = "{{ config(severity='warn') }}"
 
 @dataclass(frozen=True)
 class DbtFiles:
-    """``name`` is the model's, and ``reference`` the ``ref()`` or ``source()`` that it scores."""
+    """A tree's files. ``name`` is the model's, and ``reference`` the ``ref()`` or ``source()`` that it scores."""
 
     tree: TreeModel
     name: str
@@ -36,7 +39,7 @@ class DbtFiles:
     def texts(self) -> dict[tuple[str, str], str | None]:
         """Return each file's text, by the kind of its folder and its name. None if this tree has no use for it."""
         name = self.name
-        model = Scorer(self.tree, self.dialect, self.tree.variables).select(dbt_relation())
+        model = Scorer(self.tree, self.dialect, exported_variables(self.tree, self.dialect)).select(dbt_relation())
         case = jinja_text(case_sql(self.tree, NODE, self.dialect.name))
         return {
             ("model", f"{name}.sql"): _sql_file(as_jinja(model, self.dialect, self.reference)),
@@ -50,6 +53,32 @@ class DbtFiles:
     @property
     def _scored(self) -> str:
         return f"ref('{self.name}')"
+
+    @cached_property
+    def _unlabelled(self) -> TreeModel:
+        """The tree with stored names and codes only, as the project's tables hold them."""
+
+        def bare(variable: Variable) -> Variable:
+            return replace(variable, label=None, value_labels=())
+
+        tree = self.tree
+        return replace(
+            tree,
+            settings=replace(tree.settings, labels={}),
+            target=bare(tree.target),
+            predictors=tuple(map(bare, tree.predictors)),
+            compared=tree.compared and bare(tree.compared),
+        )
+
+    @property
+    def _response(self) -> str:
+        """Say what a segment's response is, as in "rate of churned = yes"."""
+        tree = self._unlabelled
+        text = f"rate of {response_name(tree)}" if target_of(tree).words.is_share else response_name(tree)
+        if not tree.compared:
+            return text
+        baseline, other = (label(value, tree.compared) for value in tree.compared.values)
+        return f"{text} where {printable(tree.compared.name)} = {other}, less that where it is {baseline}"
 
     def _unseen_test(self) -> str | None:
         query = drift.unseen_values(self.tree, dbt_relation(), self.dialect)
@@ -67,12 +96,16 @@ class DbtFiles:
             _WARN,
             f"{{% set columns = adapter.get_columns_in_relation({self._scored}) if execute else [] %}}",
             f"{{% if {jinja_string(frequency.lower())} in columns | map(attribute='name') | map('lower') %}}",
-            *(query(frequency), "{% else %}", query(None), "{% endif %}"),
+            query(exported_name(frequency, self.tree, self.dialect)),
+            "{% else %}",
+            query(None),
+            "{% endif %}",
         )
 
     def _seed_columns(self) -> dict[str, tuple[type, str, list[Any]]]:
         """Return each column's type, description and values."""
-        tree, leaves, response = self.tree, self.tree.leaves, response_name(self.tree)
+        tree, target = self._unlabelled, target_of(self._unlabelled)
+        leaves = tree.leaves
         columns: dict[str, tuple[type, str, list[Any]]] = {
             NODE: (int, "The segment's node in the tree.", [leaf.id for leaf in leaves]),
             "segment_name": (str, "The segment's name, if it has one.", list(map(tree.segment_name, leaves))),
@@ -83,16 +116,26 @@ class DbtFiles:
                 "Its share of the training cases, by any weights.",
                 [leaf.totals.weight / tree.root.totals.weight for leaf in leaves],
             ),
-            f"training_{response_column(tree)}": (
+            f"training_{target.words.response}": (
                 float,
-                f"Its {'' if tree.is_regression else 'rate of '}{response} in training.",
-                [tree.response(leaf.totals) for leaf in leaves],
+                f"Its {self._response} in training.",
+                [target.response(leaf.totals) for leaf in leaves],
             ),
-            "training_lift": (float, "That figure as a multiple of the overall one.", list(map(tree.lift, leaves))),
+            "training_lift": (
+                float,
+                "That figure as a multiple of the overall one, where that has a meaning.",
+                [target.lift(leaf.totals) for leaf in leaves],
+            ),
         }
-        if not tree.is_regression:
-            classes = [label(tree.prediction(leaf), tree.target) for leaf in leaves]
-            columns["predicted_class"] = (str, "The class that it predicts, as a label.", classes)
+        if tree.compared:
+            del columns["training_lift"]
+            figures = [target.figures(leaf.totals) for leaf in leaves]
+            for name, first in figures[0].items():
+                about = f"The {name} of the tree's table of nodes, in training."
+                columns[f"training_{name}"] = (type(first), about, [each[name] for each in figures])
+        if target.classes:
+            classes = [label(prediction(tree, leaf), tree.target) for leaf in leaves]
+            columns["predicted_class"] = (str, "The class that it predicts, as text.", classes)
         return columns
 
     def _seed(self) -> str:
@@ -108,13 +151,16 @@ class DbtFiles:
         return text.getvalue()
 
     def _schema(self) -> str:
-        tree, target = self.tree, printable(self.tree.target.name)
+        tree, target = self._unlabelled, printable(self.tree.target.name)
+        classes = target_of(tree).classes
         about = {
             NODE: f"The row's segment. {self.name}_rules describes each.",
-            PREDICTION: f"The segment's {'mean' if tree.is_regression else 'predicted class'} of {target}.",
+            PREDICTION: f"The segment's predicted class of {target}."
+            if classes
+            else f"The segment's {self._response}.",
             SEGMENT: "The segment's name, if it has one.",
         }
-        for column, value in zip(probability_columns(tree), tree.target.values, strict=False):
+        for column, value in zip(probability_columns(tree), classes, strict=True):
             about[column] = f"The segment's probability that {target} = {label(value, tree.target)}."
         leaves = {"values": [leaf.id for leaf in tree.leaves], "quote": False}
         nodes = {"accepted_values": {"name": f"{self.name}_known_nodes", "arguments": leaves}}

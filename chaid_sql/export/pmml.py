@@ -10,11 +10,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from chaid_sql.model.errors import InputError
-from chaid_sql.model.outputs import NODE, PREDICTION, SEGMENT, outputs, probability_columns
 from chaid_sql.model.splits import Condition
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Variable
+from chaid_sql.targets.outputs import NODE, PREDICTION, SEGMENT, outputs, prediction, probabilities, probability_columns
+from chaid_sql.targets.registry import target_of
 
 _DATA_TYPES = {
     ValueType.TEXT: "string",
@@ -31,7 +32,7 @@ _SAFE_IN_ARRAY = re.compile(r"\w[\w .+/-]*")
 
 
 def pmml(tree: TreeModel) -> str:
-    """Every row meets exactly one branch's predicate, so a reader needs no strategy for missing or unseen values."""
+    """Write a tree as PMML. Every row meets one branch's predicate, so none needs a strategy for missing values."""
     if taken := [each.name for each in (tree.target, *tree.used_predictors) if each.name in outputs(tree)]:
         raise InputError(f"Column {taken[0]!r} has the name of an output. Grow the tree with it under another name.")
     document = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
@@ -40,7 +41,7 @@ def pmml(tree: TreeModel) -> str:
     model = SubElement(
         document,
         "TreeModel",
-        functionName="regression" if tree.is_regression else "classification",
+        functionName="classification" if target_of(tree).classes else "regression",
         algorithmName=str(tree.settings.method),
         splitCharacteristic="multiSplit",
     )
@@ -55,22 +56,35 @@ def pmml(tree: TreeModel) -> str:
 
 
 def _dictionary(tree: TreeModel) -> Element:
-    """A predictor lists no valid values, since that would make an unseen category an error."""
+    """Describe the fields. A predictor lists no valid values, since that would make an unseen category an error."""
     dictionary = Element("DataDictionary", numberOfFields=str(1 + len(tree.used_predictors)))
-    target = SubElement(dictionary, "DataField", {"name": _text(tree.target.name)} | _target_types(tree))
-    target.extend([Element("Value", value=_text(value)) for value in tree.target.values])
+    target = SubElement(dictionary, "DataField", _names(tree.target) | _target_types(tree))
+    for value in target_of(tree).classes:
+        words = tree.target.label_of(value)
+        SubElement(target, "Value", {"value": _text(value)} | _shown("displayValue", words))
     for variable in tree.used_predictors:
         optype = "continuous" if variable.has_thresholds else "categorical"
         data_type = _predictor_type(tree, variable)
-        field = SubElement(dictionary, "DataField", name=_text(variable.name), optype=optype, dataType=data_type)
+        field = SubElement(dictionary, "DataField", _names(variable), optype=optype, dataType=data_type)
         if data_type in ("float", "double"):
             SubElement(field, "Value", value="NaN", property="missing")
+        for code in variable.missing_codes:
+            SubElement(field, "Value", value=_text(code), property="missing")
     return dictionary
+
+
+def _names(variable: Variable) -> dict[str, str]:
+    return {"name": _text(variable.name)} | _shown("displayName", variable.label)
+
+
+def _shown(attribute: str, words: str | None) -> dict[str, str]:
+    """Return the attribute for a label. It is only for people, so it may lose what XML cannot hold."""
+    return {attribute: _NOT_IN_XML.sub(" ", words)} if words else {}
 
 
 def _target_types(tree: TreeModel) -> dict[str, str]:
     target = tree.target
-    if tree.is_regression:
+    if not target_of(tree).classes:
         return {"optype": "continuous", "dataType": "double"}
     if target.value_type is ValueType.INTEGER and all(isinstance(v, int) and abs(v) < 2**31 for v in target.values):
         return {"optype": "categorical", "dataType": "integer"}
@@ -112,7 +126,7 @@ def _output(tree: TreeModel) -> Element:
 
     add(NODE, feature="entityId", optype="categorical", dataType="string")
     add(PREDICTION, feature="predictedValue", **_target_types(tree))
-    for name, value in zip(probability_columns(tree), tree.target.values, strict=True):
+    for name, value in zip(probability_columns(tree), target_of(tree).classes, strict=True):
         add(name, feature="probability", value=_text(value), optype="continuous", dataType="double")
     if names := outputs(tree).get(SEGMENT):
         segment = add(SEGMENT, feature="transformedValue", optype="categorical", dataType="string")
@@ -129,9 +143,9 @@ def _output(tree: TreeModel) -> Element:
 
 def _node(tree: TreeModel, node: Node) -> Element:
     weight = node.totals.weight
-    element = Element("Node", id=str(node.id), score=_text(tree.prediction(node)), recordCount=f"{weight:.12g}")
+    element = Element("Node", id=str(node.id), score=_text(prediction(tree, node)), recordCount=f"{weight:.12g}")
     element.append(Element("True") if node.parent is None else _predicate(tree.branches[node.id]))
-    for value, share in zip(tree.target.values, tree.probabilities(node), strict=True):
+    for value, share in zip(target_of(tree).classes, probabilities(tree, node), strict=True):
         figures = {"value": _text(value), "recordCount": f"{share * weight:.12g}", "probability": _text(share)}
         SubElement(element, "ScoreDistribution", figures)
     element.extend([_node(tree, tree.nodes[child]) for child in node.children])
@@ -150,7 +164,8 @@ def _predicate(condition: Condition) -> Element:
     present = _joined("and", tests or [_simple(field, "isNotMissing")])
     if not condition.takes_missing:
         return present
-    return _joined("or", [present] * (condition.allowed != ()) + [_simple(field, "isMissing")])
+    missing = _simple(field, "isMissing")
+    return missing if condition.allowed == () else _joined("or", [present, missing])
 
 
 def _membership(field: str, values: Sequence[Value], *, inside: bool) -> Element:

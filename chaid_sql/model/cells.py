@@ -1,12 +1,12 @@
-"""Additive statistics of the target. Merging two groups of cases is adding their cells.
+"""Additive statistics of the target, and the totals that a node keeps of them.
 
-A cells array has the shape ``(measure, class, ...)``. A class target has the measures ``CASES`` and, with case
-weights, ``WEIGHT``. A continuous target has one class and six measures: those two, then the weighted sums of the first
-four powers of the target's distance from a centre.
+A cells array has the shape ``(measure, slice, ...)``, and merging two groups of cases is adding their cells. Each kind
+of target decides its own measures and slices, but the first measure always counts cases.
 """
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +33,17 @@ def rounding_noise(cases: Cells | float, squares: Cells | float) -> Cells:
 
 @dataclass(frozen=True)
 class ClassTotals:
-    """The cases of each class at a node, and their summed weights."""
+    """The cases of each class at a node, and their summed weights.
+
+    With case weights, ``weight_squares`` holds the sums of their squares. With clusters or strata, ``covariance`` is
+    that of the classes' shares, on ``df`` degrees of freedom.
+    """
 
     counts: tuple[int, ...]
     weights: tuple[float, ...]
+    weight_squares: tuple[float, ...] = ()
+    covariance: tuple[tuple[float, ...], ...] = ()
+    df: int | None = None
 
     @property
     def n(self) -> int:
@@ -52,18 +59,27 @@ class ClassTotals:
         return tuple(weight / total if total else math.nan for weight in self.weights)
 
     @property
+    def has_estimate(self) -> bool:
+        return self.n > 0
+
+    @property
     def is_pure(self) -> bool:
         return sum(count > 0 for count in self.counts) < 2
 
     @property
     def is_sound(self) -> bool:
         """Whether cases could have given these totals."""
-        return len(self.counts) == len(self.weights) and all(map(_is_sound_size, self.counts, self.weights))
+        rows = [row for row in (self.weight_squares, self.covariance) if row]
+        has_shape = all(len(row) == len(self.counts) for row in (self.weights, *rows, *self.covariance))
+        return has_shape and all(map(_is_sound_size, self.counts, self.weights)) and _are_spreads(*self.weight_squares)
 
 
 @dataclass(frozen=True)
 class Moments:
-    """A continuous target at a node: its mean, and weighted sums of powers of the distance from that mean."""
+    """A continuous target at a node: its mean, and weighted sums of powers of the distance from that mean.
+
+    With weights, clusters or strata, ``variance`` is that of the mean, on ``df`` degrees of freedom.
+    """
 
     n: int
     weight: float
@@ -71,6 +87,9 @@ class Moments:
     squares: float
     cubes: float
     fourths: float
+    weight_squares: float | None = None
+    variance: float | None = None
+    df: int | None = None
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -82,6 +101,10 @@ class Moments:
         return math.sqrt(self.squares / self.weight * self.n / (self.n - 1)) if self.n > 1 else math.nan
 
     @property
+    def has_estimate(self) -> bool:
+        return self.n > 0
+
+    @property
     def is_pure(self) -> bool:
         return self.squares == 0
 
@@ -90,15 +113,91 @@ class Moments:
         """Whether cases could have given these totals."""
         span = 10 * MAX_MAGNITUDE
         sums = {2: self.squares, 3: abs(self.cubes), 4: self.fourths}
-        is_bounded = all(0 <= each <= self.weight * span**power and each < math.inf for power, each in sums.items())
-        return is_bounded and abs(self.mean) <= span and _is_sound_size(self.n, self.weight)
+        is_bounded = all(each <= self.weight * span**power for power, each in sums.items()) and abs(self.mean) <= span
+        are_spreads = _are_spreads(*sums.values(), self.weight_squares, self.variance)
+        return is_bounded and are_spreads and _is_sound_size(self.n, self.weight)
 
     def sums_about(self, centre: float) -> list[float]:
         """Return the weighted sums of the powers 0 to 4 of the distance from ``centre``."""
-        return _shifted([self.weight, 0.0, self.squares, self.cubes, self.fourths], self.mean - centre)
+        return shifted([self.weight, 0.0, self.squares, self.cubes, self.fourths], self.mean - centre)
 
 
-Totals = ClassTotals | Moments
+@dataclass(frozen=True)
+class RatioTotals:
+    """A ratio at a node: the weighted sums of its numerator y and its denominator x.
+
+    With r the ratio, ``products`` are the weighted sums of x², x(y - rx) and (y - rx)². ``variance`` is that of r, on
+    ``df`` degrees of freedom.
+    """
+
+    n: int
+    weight: float
+    numerator: float
+    denominator: float
+    products: tuple[float, ...]
+    variance: float
+    df: int
+    weight_squares: float | None = None
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return (self.n,)
+
+    @property
+    def ratio(self) -> float:
+        return self.numerator / self.denominator if self.has_estimate else math.nan
+
+    @property
+    def has_estimate(self) -> bool:
+        return self.denominator > 0
+
+    @property
+    def is_pure(self) -> bool:
+        return self.products[2] == 0 or not self.has_estimate
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether cases could have given these totals."""
+        are_finite = len(self.products) == 3 and all(map(math.isfinite, (self.numerator, *self.products)))
+        are_spreads = _are_spreads(self.denominator, self.variance, self.weight_squares)
+        return are_finite and are_spreads and _is_sound_size(self.n, self.weight)
+
+    def squared_error(self, ratio: float) -> float:
+        """Return the weighted sum of (y - ratio * x)²."""
+        gap = (self.ratio if self.has_estimate else 0.0) - ratio
+        return max(self.products[2] + gap * (2 * self.products[1] + gap * self.products[0]), 0.0)
+
+
+@dataclass(frozen=True)
+class ComparedTotals:
+    """The totals of two compared groups at a node. Their responses are correlated if a cluster holds both."""
+
+    baseline: ClassTotals | Moments | RatioTotals
+    other: ClassTotals | Moments | RatioTotals
+    correlation: float = 0.0
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return self.baseline.counts + self.other.counts
+
+    @property
+    def n(self) -> int:
+        return self.baseline.n + self.other.n
+
+    @property
+    def weight(self) -> float:
+        return self.baseline.weight + self.other.weight
+
+    @property
+    def has_estimate(self) -> bool:
+        return self.baseline.has_estimate and self.other.has_estimate
+
+    @property
+    def is_pure(self) -> bool:
+        return self.baseline.is_pure and self.other.is_pure
+
+
+Totals = ClassTotals | Moments | RatioTotals | ComparedTotals
 
 
 def totals_of(cells: Cells, centre: float = 0.0) -> Totals:
@@ -112,7 +211,7 @@ def totals_of(cells: Cells, centre: float = 0.0) -> Totals:
     if not cases:
         return Moments(0, 0.0, 0.0, 0.0, 0.0, 0.0)
     weight, offset = sums[0], sums[1] / sums[0]
-    squares, cubes, fourths = _shifted(sums, -offset)[2:]
+    squares, cubes, fourths = shifted(sums, -offset)[2:]
     if squares <= rounding_noise(cases, sums[2]):
         squares = cubes = fourths = 0.0
     # The last digits of a sum depend on row order. Dropping them keeps exports byte-stable.
@@ -135,11 +234,15 @@ def add_totals(parts: list[Totals]) -> Totals:
     return totals_of(np.sum([cells_of(part, centre) for part in parts], axis=0), centre)
 
 
+def shifted(sums: list[Any], shift: float | Cells) -> list[Any]:
+    """From sums of powers of d, give those of d + shift."""
+    return [sum(math.comb(k, i) * sums[i] * shift ** (k - i) for i in range(k + 1)) for k in range(len(sums))]
+
+
 def _is_sound_size(count: int, weight: float) -> bool:
     # The bounds are far above any real size, and small enough that no figure derived from one overflows.
     return 0 <= count <= 1e30 and 0 <= weight <= 1e90 and bool(count) == bool(weight)
 
 
-def _shifted(sums: list[float], shift: float) -> list[float]:
-    """From sums of powers of d, give those of d + shift."""
-    return [sum(math.comb(k, i) * sums[i] * shift ** (k - i) for i in range(k + 1)) for k in range(len(sums))]
+def _are_spreads(*figures: float | None) -> bool:
+    return all(figure is None or 0 <= figure < math.inf for figure in figures)

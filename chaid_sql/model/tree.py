@@ -161,8 +161,9 @@ class TreeModel:
 
     ``compared`` is the column of a comparison, with the baseline as the first of its two values. ``distributions``
     holds the training weight of each code, by predictor. ``sampled`` is the number of cases that the splits were
-    chosen on, if that was a sample. ``notes`` and ``reading`` say how the source was read. For the figures of a node,
-    see ``targets.registry.target_of``.
+    chosen on, if that was a sample. ``notes`` and ``reading`` say how the source was read. ``has_stored_names`` marks a
+    tree grown on an engine that folds names to upper case, whose names are as that engine stores them. For the figures
+    of a node, see ``targets.registry.target_of``.
     """
 
     settings: Settings
@@ -179,6 +180,7 @@ class TreeModel:
     sampled: int | None = None
     notes: tuple[str, ...] = ()
     reading: Reading | None = None
+    has_stored_names: bool = False
 
     @property
     def root(self) -> Node:
@@ -242,7 +244,7 @@ class TreeModel:
 
     def estimate(self, node: Node) -> Totals:
         """Return the totals that a node predicts from: its own, or an ancestor's if a refresh left it empty."""
-        while not node.n and node.parent is not None:
+        while not node.totals.has_estimate and node.parent is not None:
             node = self.nodes[node.parent]
         return node.totals
 

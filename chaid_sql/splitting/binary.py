@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from chaid_sql.model.cells import MOMENT_MEASURES, SUM, WEIGHT, Cells, weights_of
+from chaid_sql.model.cells import Cells
 from chaid_sql.splitting.tables import Flags
+from chaid_sql.targets.base import AnyTarget
 
 # Up to here every subset is tried: 2,047 of them.
 MOST_ENUMERATED = 12
 
 
-def halvings(cells: Cells, *, ordered: bool, floating: bool = False) -> Flags:
-    """List the cuts of cells ``(measure, class, category)`` as ``(cut, category)``, true for the second half.
+def halvings(cells: Cells, target: AnyTarget, *, ordered: bool, floating: bool = False) -> Flags:
+    """List the cuts of cells ``(measure, slice, category)`` as ``(cut, category)``, true for the second half.
 
     The first category is always in the first half. A floating last category may go to either half, or be one alone.
     """
@@ -21,29 +22,12 @@ def halvings(cells: Cells, *, ordered: bool, floating: bool = False) -> Flags:
         return np.vstack([np.pad(cuts[:-1], ((0, 0), (0, 1))), with_last])
     if not ordered and count <= MOST_ENUMERATED:
         return (np.arange(2, 2**count, 2)[:, None] >> np.arange(count)) & 1 > 0
-    ranks = np.arange(count) if ordered else np.argsort(np.argsort(_positions(cells), kind="stable"))
+    ranks = np.arange(count) if ordered else np.argsort(np.argsort(target.positions(cells), kind="stable"))
     cuts = ranks >= np.arange(1, count)[:, None]
     turned: Flags = cuts ^ cuts[:, :1]
     return turned
 
 
 def halves(cells: Cells, cuts: Flags) -> Cells:
-    """Return the two-group table of each cut, as ``(measure, class, 2, cut)``."""
+    """Return the two-group table of each cut, as ``(measure, slice, 2, cut)``."""
     return np.stack([cells @ ~cuts.T, cells @ cuts.T], axis=2)
-
-
-def _positions(cells: Cells) -> Cells:
-    """Place categories on a line: by mean, or along the main axis of their class shares.
-
-    For a continuous or binary target the best cut by variance, Gini or chi-square lies on that line.
-    """
-    if len(cells) == MOMENT_MEASURES:
-        means: Cells = cells[SUM, 0] / cells[WEIGHT, 0]
-        return means
-    weights = weights_of(cells)
-    sizes = weights.sum(axis=0)
-    spread = weights / sizes - weights.sum(axis=1, keepdims=True) / sizes.sum()
-    axis = np.linalg.eigh((spread * sizes) @ spread.T)[1][:, -1]
-    axis *= np.sign(axis[np.round(np.abs(axis), 9).argmax()])
-    positions: Cells = np.round(axis @ spread, 12)
-    return positions

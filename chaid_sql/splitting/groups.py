@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from chaid_sql.model.cells import CASES
+from chaid_sql.model.cells import CASES, Cells
+from chaid_sql.splitting.floor import Floors
 from chaid_sql.splitting.tables import Flags, Indices, Tables, add_up, first_largest
-from chaid_sql.targets.significance import Test
+from chaid_sql.targets.base import AnyTarget
 from chaid_sql.targets.tails import Floats
 
 # Stands for p = 0, so that -inf can mean that a pair may not merge.
@@ -18,12 +19,14 @@ class Groups:
     ``nearest[table, a]`` its maximum over ``b``. A merge tests only the pairs that it changes.
     """
 
-    def __init__(self, tables: Tables, test: Test) -> None:
+    def __init__(self, tables: Tables, floors: Floors, target: AnyTarget) -> None:
         self.tables = tables
-        self.test = test
+        self.floors = floors
+        self.target = target
         self.labels = tables.ungrouped()
         count, width = self.labels.shape
         self.cells = tables.cells.copy()
+        self.tallies = floors.tallies(tables.cells, target)
         self.alive = tables.present
         self.floats = tables.floating[:, None] & (np.arange(width) == width - 1)
         # A floating category sits out until the others have merged.
@@ -40,13 +43,14 @@ class Groups:
         count: Indices = self.playing(rows).sum(axis=1)
         return count
 
-    def sizes(self, rows: Indices) -> Floats:
-        sizes: Floats = self.cells[CASES][:, rows].sum(axis=0)
-        return sizes
+    def small(self, rows: Indices) -> Flags:
+        """Say which of the groups that are playing lie under the size floor."""
+        is_small: Flags = self.playing(rows) & ~self.floors.take(rows).admit(self.tallies[:, rows])
+        return is_small
 
     def whole_log_p(self, rows: Indices) -> Floats:
         cells = self.cells[:, :, rows] * ~self.waiting[rows]
-        return np.maximum(self.test(cells.transpose(0, 1, 3, 2)).log_p, _LEAST_LOG_P)
+        return self._log_p(cells.transpose(0, 1, 3, 2))
 
     def most_alike(self, rows: Indices) -> tuple[Indices, Indices]:
         """Return the allowed pair with the largest p; the first on a tie."""
@@ -60,6 +64,8 @@ class Groups:
         kept, gone = np.minimum(one, other), np.maximum(one, other)
         self.cells[:, :, rows, kept] += self.cells[:, :, rows, gone]
         self.cells[:, :, rows, gone] = 0
+        self.tallies[:, rows, kept] += self.tallies[:, rows, gone]
+        self.tallies[:, rows, gone] = 0
         self.alive[rows, gone] = False
         labels = self.labels[rows]
         self.labels[rows] = np.where(labels == gone[:, None], kept[:, None], labels)
@@ -72,7 +78,8 @@ class Groups:
     def regroup(self, rows: Indices, labels: Indices) -> None:
         self.labels[rows] = labels
         self.cells[:, :, rows] = add_up(self.tables.cells[:, :, rows], labels)
-        self.alive[rows] = self.sizes(rows) > 0
+        self.tallies[:, rows] = self.floors.take(rows).tallies(self.cells[:, :, rows], self.target)
+        self.alive[rows] = self.cells[CASES][:, rows].any(axis=0)
         self._test_all_pairs(rows)
 
     def admit_floating(self, rows: Indices) -> None:
@@ -105,11 +112,14 @@ class Groups:
         self.nearest[rows, group] = fresh.max(axis=1)
 
     def _test_pairs(self, rows: Indices, one: Indices, other: Indices) -> None:
-        measures, classes, _, width = self.cells.shape
-        by_place = self.cells.reshape(measures, classes, -1)
+        measures, slices, _, width = self.cells.shape
+        by_place = self.cells.reshape(measures, slices, -1)
         # Slices that stay in the processor's cache are several times faster than one large array.
-        step = max(256, 32768 // (measures * classes))
+        step = max(256, 32768 // (measures * slices))
         for start in range(0, len(rows), step):
             table, a, b = (each[start : start + step] for each in (rows, one, other))
             pairs = by_place.take(np.array([a, b]) + table * width, axis=2)
-            self.likeness[table, a, b] = self.likeness[table, b, a] = np.maximum(self.test(pairs).log_p, _LEAST_LOG_P)
+            self.likeness[table, a, b] = self.likeness[table, b, a] = self._log_p(pairs)
+
+    def _log_p(self, cells: Cells) -> Floats:
+        return np.maximum(self.target.test(cells).log_p, _LEAST_LOG_P)

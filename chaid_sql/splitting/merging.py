@@ -1,39 +1,40 @@
-"""Kass's merging of categories, for every target kind and for both CHAID and Exhaustive CHAID."""
+"""Kass's merging of categories, for every kind of target and for both CHAID and Exhaustive CHAID."""
 
 import numpy as np
 
-from chaid_sql.model.settings import Method, Settings
+from chaid_sql.model.settings import Method
 from chaid_sql.splitting.binary import halves, halvings
+from chaid_sql.splitting.floor import Floors
 from chaid_sql.splitting.groups import Groups
-from chaid_sql.splitting.tables import Indices, Tables, first_largest, tolerance
-from chaid_sql.targets.significance import Test
+from chaid_sql.splitting.tables import Flags, Indices, Tables, first_largest, log_alpha, tolerance
+from chaid_sql.targets.base import AnyTarget
 
 
-def log_alpha(alpha: float) -> float:
-    return float(np.log(alpha)) if alpha > 0 else -np.inf
-
-
-def merge_categories(tables: Tables, test: Test, settings: Settings) -> Indices:
-    """Return the labels of each table's final groups."""
-    groups = Groups(tables, test)
+def merge_categories(tables: Tables, floors: Floors, target: AnyTarget) -> tuple[Indices, Indices]:
+    """Return the labels of each table's final groups, and those that it had before its small groups were merged."""
+    settings, groups = target.settings, Groups(tables, floors, target)
     if settings.method is Method.EXHAUSTIVE:
         _merge_exhaustively(groups)
     elif settings.method is Method.CHAID:
-        _merge_alike(groups, settings)
-    _place_missing(groups, may_join=settings.method.is_chaid)
-    _merge_small(groups)
+        _merge_alike(groups, log_alpha(settings.alpha_merge), settings.alpha_resplit)
+    unlimited = groups.labels.copy()
+    rows, floating = np.arange(len(unlimited)), np.flatnonzero(tables.floating)
+    if settings.method.is_chaid:
+        _merge_small(groups, rows)
+        _place_missing(groups, floating)
+    else:
+        groups.admit_floating(floating)
+        _merge_small(groups, rows)
     if settings.max_children:
-        rows = np.arange(len(groups.labels))
         while len(rows := rows[groups.count(rows) > settings.max_children]):
             groups.merge(rows, *groups.most_alike(rows))
-    return groups.labels
+    return groups.labels, unlimited
 
 
-def _merge_alike(groups: Groups, settings: Settings) -> None:
+def _merge_alike(groups: Groups, least_log_p: float, alpha_resplit: float | None) -> None:
     rows = np.arange(len(groups.labels))
-    resplitter = _Resplitter(groups, settings.alpha_resplit) if settings.alpha_resplit else None
-    least = log_alpha(settings.alpha_merge)
-    while len(rows := rows[(groups.count(rows) > 2) & (groups.nearest[rows].max(axis=1) > least)]):
+    resplitter = _Resplitter(groups, alpha_resplit) if alpha_resplit else None
+    while len(rows := rows[(groups.count(rows) > 2) & (groups.nearest[rows].max(axis=1) > least_log_p)]):
         one, other = groups.most_alike(rows)
         groups.merge(rows, one, other)
         if resplitter:
@@ -53,33 +54,34 @@ def _merge_exhaustively(groups: Groups) -> None:
     groups.regroup(everything, best_labels)
 
 
-def _place_missing(groups: Groups, *, may_join: bool) -> None:
-    """Join a floating category to its most similar group, if that makes the whole table's p smaller."""
-    rows = np.flatnonzero(groups.tables.floating)
-    groups.admit_floating(rows)
-    rows = rows[groups.count(rows) > 2]
-    if not (may_join and len(rows)):
+def _merge_small(groups: Groups, rows: Indices) -> None:
+    """Join each group under the floor to its most similar one. The group that is most like another goes first."""
+    while len(rows):
+        is_small = groups.small(rows)
+        is_unsettled: Flags = is_small.any(axis=1) & (groups.count(rows) > 1)
+        if len(rows := rows[is_unsettled]):
+            group = first_largest(np.where(is_small[is_unsettled], groups.nearest[rows], -np.inf))
+            groups.merge(rows, group, groups.partner(rows, group))
+
+
+def _place_missing(groups: Groups, floating: Indices) -> None:
+    """Join a floating category to its most similar group if that lowers p, or else to the last if small."""
+    if not len(floating):
         return
-    missing = np.full(len(rows), groups.labels.shape[1] - 1)
-    nearest = groups.partner(rows, missing)
-    joined = groups.cells[:, :, rows]
-    joined[:, :, np.arange(len(rows)), nearest] += joined[:, :, :, -1]
-    joined[:, :, :, -1] = 0
-    alone = groups.whole_log_p(rows)
-    join = groups.test(joined.transpose(0, 1, 3, 2)).log_p <= alone + tolerance(alone)
-    groups.merge(rows[join], missing[join], nearest[join])
-
-
-def _merge_small(groups: Groups) -> None:
-    """Join each group under the least size to its most similar one, the smallest first."""
-    rows = np.arange(len(groups.labels))
-    while True:
-        sizes = np.where(groups.alive[rows], groups.sizes(rows), np.inf)
-        unsettled = (sizes.min(axis=1) < groups.tables.min_child[rows]) & (groups.count(rows) > 1)
-        if not unsettled.any():
-            return
-        rows, smallest = rows[unsettled], sizes[unsettled].argmin(axis=1)
-        groups.merge(rows, smallest, groups.partner(rows, smallest))
+    groups.admit_floating(floating)
+    last = groups.labels.shape[1] - 1
+    if len(rows := floating[groups.count(floating) > 2]):
+        missing = np.full(len(rows), last)
+        nearest = groups.partner(rows, missing)
+        joined = groups.cells[:, :, rows]
+        joined[:, :, np.arange(len(rows)), nearest] += joined[:, :, :, last]
+        joined[:, :, :, last] = 0
+        alone = groups.whole_log_p(rows)
+        joins = groups.target.test(joined.transpose(0, 1, 3, 2)).log_p <= alone + tolerance(alone)
+        groups.merge(rows[joins], missing[joins], nearest[joins])
+    # The small group is the missing one, unless all the others together are small.
+    if len(rows := floating[groups.small(floating).any(axis=1) & groups.alive[floating, last]]):
+        groups.merge(rows, np.full(len(rows), last), (groups.alive[rows, :last] * np.arange(last)).max(axis=1))
 
 
 class _Resplitter:
@@ -99,8 +101,8 @@ class _Resplitter:
         if len(members) < 3 or not self.allowance[row]:
             return
         cells = self.groups.tables.cells[:, :, row, members]
-        cuts = halvings(cells, ordered=self.groups.tables.ordered[row])
-        log_p = self.groups.test(halves(cells, cuts)).log_p
+        cuts = halvings(cells, self.groups.target, ordered=self.groups.tables.ordered[row])
+        log_p = self.groups.target.test(halves(cells, cuts)).log_p
         best = first_largest(-log_p)
         leaving = members[cuts[best]]
         labels[leaving] = leaving[0]

@@ -7,6 +7,8 @@ from functools import cache
 @cache
 def log_multiplier(categories: int, groups: int, *, ordered: bool, floating: bool, exhaustive: bool) -> float:
     """Return the multiplier's logarithm. ``categories`` counts those present, a floating missing one included."""
+    if groups < 2:
+        return 0.0
     if exhaustive:
         ways = categories * (categories - 1) // 2 if ordered else categories * (categories**2 - 1) // 2
     elif floating:

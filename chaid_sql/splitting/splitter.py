@@ -1,33 +1,30 @@
 """Group and test every predictor at every node of a level, then choose each node's split."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chaid_sql.model.cells import CASES, MOMENT_MEASURES, Cells
-from chaid_sql.model.settings import Method, Settings
+from chaid_sql.model.cells import CASES, Cells
+from chaid_sql.model.settings import Method
 from chaid_sql.model.tree import Candidate, StopReason
 from chaid_sql.model.variables import Variable
-from chaid_sql.splitting.baselines import baseline_labels, gain_ratio, impurity_decrease
-from chaid_sql.splitting.batches import Batch, batches, code_starts, twins
-from chaid_sql.splitting.floor import SizeFloor
-from chaid_sql.splitting.merging import log_alpha, merge_categories
-from chaid_sql.splitting.multipliers import log_multiplier
-from chaid_sql.splitting.tables import Indices, add_up, first_largest
+from chaid_sql.splitting.baselines import baseline_labels
+from chaid_sql.splitting.batches import MOST_NUMBERS, Batch, batches, category_counts, code_starts
+from chaid_sql.splitting.candidates import Examiner, SplitCandidate, Tested, node_candidates
+from chaid_sql.splitting.floor import Floors, SizeFloor
+from chaid_sql.splitting.merging import merge_categories
+from chaid_sql.splitting.tables import Indices, add_up, first_largest, log_alpha
+from chaid_sql.splitting.wide import WIDE, head_start, twins
 from chaid_sql.targets.base import AnyTarget
-from chaid_sql.targets.significance import Test, choose_test, effect_size, row_effects
-from chaid_sql.targets.tails import Floats
 
+__all__ = ["SplitCandidate", "Splitter", "merit"]
 
-@dataclass(frozen=True)
-class SplitCandidate:
-    """One predictor's bid at one node: its test, and the child of each code (-1 where a code has no case)."""
+# Gives the labels of a batch's groups and, if small groups were merged, the labels before that.
+_Rule = Callable[[Batch, Floors], tuple[Indices, Indices | None]]
 
-    predictor: int
-    candidate: Candidate
-    children: Indices
-    information_gain: float = 0.0
+# With fewer pairs of categories in a level's wide tables, a head start costs more than it saves.
+_MANY_PAIRS = 30_000
 
 
 @dataclass(frozen=True)
@@ -38,75 +35,108 @@ class Splitter:
     predictors: Sequence[Variable]
 
     def evaluate(self, cells: Cells, floors: Sequence[SizeFloor]) -> list[list[SplitCandidate]]:
-        """Group and test the predictors that vary at each node of cells ``(measure, slice, node, code)``."""
-        min_child = np.array([floor.min_child for floor in floors])
-        return evaluate_predictors(cells, self.predictors, min_child, self._test, self.target.settings)
+        """Group and test the predictors that vary at each node of cells ``(measure, slice, node, code)``, in order."""
+
+        def rule(batch: Batch, own_floors: Floors) -> tuple[Indices, Indices | None]:
+            if self.target.settings.method.is_chaid:
+                return merge_categories(batch.tables, own_floors, self.target)
+            return baseline_labels(batch.tables, own_floors, self.target), None
+
+        categories = category_counts(cells, self.predictors)
+        cells, joined = self._first_merges(cells)
+        return self._evaluate(cells, Floors.of(floors), rule, categories, joined)
 
     def evaluate_grouping(self, cells: Cells, predictor: int, groups: Sequence[int]) -> SplitCandidate:
         """Test one predictor's cells, ``(measure, slice, code)``, in a user's groups, with no adjustment of p."""
-        settings = replace(self.target.settings, bonferroni=False)
-        return evaluate_grouping(cells, predictor, self.predictors, groups, self._test, settings)
+
+        def rule(batch: Batch, floors: Floors) -> tuple[Indices, None]:
+            own = [groups[code] for code in batch.places[0]]
+            return np.array([[own.index(group) for group in own]]), None
+
+        target = replace(self.target, settings=replace(self.target.settings, bonferroni=False))
+        variable, level = self.predictors[predictor], cells[:, :, None]
+        floors, categories = (
+            Floors.of([SizeFloor(target, root_weight=0, min_parent=0, min_child=0)]),
+            category_counts(level, [variable]),
+        )
+        [found] = Splitter(target, [variable])._evaluate(level, floors, rule, categories)
+        if not found:
+            alone = Candidate(variable.name, 1, 0.0, 0, None, 0.0, 0.0, 0.0)
+            return SplitCandidate(predictor, alone, np.where(cells[CASES].any(axis=0), 0, -1))
+        return replace(found[0], predictor=predictor)
 
     def choose(self, candidates: Sequence[SplitCandidate]) -> SplitCandidate | StopReason:
-        """Return the candidate that splits a node, or the reason why none does."""
-        return choose(candidates, self.target.settings)
+        """Return the candidate that splits a node, or the reason why none does. The first listed wins a tie."""
+        settings = self.target.settings
+        if not candidates:
+            return StopReason.CONSTANT
+        if not (left := [each for each in candidates if each.candidate.groups > 1]):
+            return StopReason.MIN_CHILD
+        if settings.method.is_chaid:
+            most = log_alpha(settings.alpha_split)
+            if not (left := [each for each in left if min(each.candidate.log_p_adjusted, 0) <= most]):
+                return StopReason.NOT_SIGNIFICANT
+        else:
+            # C4.5 compares gain ratios only among predictors of at least average gain.
+            least = float(np.mean([each.information_gain for each in left])) - 1e-12
+            if not (left := [each for each in left if each.candidate.gain and each.information_gain >= least]):
+                return StopReason.NO_GAIN
+        if not (left := [each for each in left if each.candidate.effect >= settings.min_effect]):
+            return StopReason.MIN_EFFECT
+        best = left[first_largest(np.array([merit(each.candidate) for each in left]))]
+        return StopReason.MIN_CHILD if best.is_vetoed else best
 
-    @property
-    def _test(self) -> Test:
-        return choose_test(self.target.variable.kind, self.target.settings.statistic)
+    def _first_merges(self, cells: Cells) -> tuple[Cells, Indices | None]:
+        """Make the merges of wide nominal predictors that have a shortcut. Returns the cells and each code's label."""
+        settings, joined = self.target.settings, None
+        is_plain = settings.method is Method.CHAID and settings.alpha_merge < 1 and not settings.alpha_resplit
+        if self.target.merges_twins and (is_plain or settings.method is Method.EXHAUSTIVE):
+            joined = twins(cells, self.predictors)
+            cells = cells if joined is None else add_up(cells, joined)
+        if not (is_plain and self.target.has_pair_bounds):
+            return cells, joined
+        widths = category_counts(cells, self.predictors)
+        wide = np.flatnonzero((widths > WIDE) & [not variable.is_ordered for variable in self.predictors])
+        if (widths.flat[wide] ** 2).sum() < _MANY_PAIRS:
+            return cells, joined
+        codes = cells.shape[3]
+        labels = np.tile(np.arange(codes), (cells.shape[2], 1))
+        for batch in batches(cells, self.predictors, widths, wide, 10 * MOST_NUMBERS):
+            own = head_start(batch.tables, self.target, log_alpha(settings.alpha_merge))
+            is_used = batch.places >= 0
+            labels.flat[batch.places[is_used]] = np.take_along_axis(batch.places, own, axis=1)[is_used] % codes
+        return add_up(cells, labels), labels if joined is None else np.take_along_axis(labels, joined, axis=1)
 
+    def _evaluate(
+        self, cells: Cells, floors: Floors, rule: _Rule, categories: Indices, joined: Indices | None = None
+    ) -> list[list[SplitCandidate]]:
+        children = np.full(cells.shape[2:], -1)
+        tests: list[dict[int, Tested]] = [{} for _ in children]
+        widths = categories if joined is None else category_counts(cells, self.predictors)
+        for batch in batches(cells, self.predictors, widths, np.flatnonzero(widths > 1)):
+            own_floors, is_used = floors.take(batch.nodes), batch.places >= 0
+            labels, unlimited = rule(batch, own_floors)
+            numbers = _numbered(labels, batch)
+            children.flat[batch.places[is_used]] = numbers[is_used]
+            examiner = Examiner(self.target, batch.tables, own_floors, categories[batch.nodes, batch.predictors])
+            tested = examiner.tested(numbers, None if unlimited is None else _numbered(unlimited, batch))
+            for node, predictor, found in zip(batch.nodes.tolist(), batch.predictors.tolist(), tested, strict=True):
+                tests[node][predictor] = found
+        children = children if joined is None else np.take_along_axis(children, joined, axis=1)
+        starts = code_starts(self.predictors).tolist()
+        return [self._candidates(own, by_code, starts) for own, by_code in zip(tests, children, strict=True)]
 
-def evaluate_predictors(
-    cells: Cells, predictors: Sequence[Variable], min_child: Floats, test: Test, settings: Settings
-) -> list[list[SplitCandidate]]:
-    """Return, for each node, the entries of the predictors that vary there, in the predictors' order.
-
-    ``cells`` has the shape ``(measure, class, node, code)``, with the predictors' codes end to end.
-    """
-    rule = merge_categories if settings.method.is_chaid else baseline_labels
-    merges_twins = settings.method is Method.EXHAUSTIVE or (
-        settings.method is Method.CHAID and settings.alpha_merge < 1 and not settings.alpha_resplit
-    )
-    joined = twins(cells, predictors) if merges_twins and len(cells) == 1 and test is not row_effects else None
-    return _evaluate_batches(
-        cells, joined, predictors, min_child, lambda batch: rule(batch.tables, test, settings), test, settings
-    )
-
-
-def evaluate_grouping(
-    cells: Cells, predictor: int, predictors: Sequence[Variable], groups: Sequence[int], test: Test, settings: Settings
-) -> SplitCandidate:
-    """Test one predictor's cells, ``(measure, class, code)``, in the groups that a user gave to its codes."""
-
-    def rule(batch: Batch) -> Indices:
-        own = [groups[code] for code in batch.places[0]]
-        return np.array([[own.index(group) for group in own]])
-
-    [entries] = _evaluate_batches(cells[:, :, None], None, [predictors[predictor]], np.zeros(1), rule, test, settings)
-    if not entries:
-        alone = Candidate(predictors[predictor].name, 1, 0.0, 0, None, 0.0, 0.0, 0.0)
-        return SplitCandidate(predictor, alone, np.where(cells[CASES].any(axis=0), 0, -1))
-    return replace(entries[0], predictor=predictor)
-
-
-def choose(entries: Sequence[SplitCandidate], settings: Settings) -> SplitCandidate | StopReason:
-    """Return the entry that splits a node, or the reason why none does. The first listed wins a tie."""
-    if not entries:
-        return StopReason.CONSTANT
-    if not (entries := [entry for entry in entries if entry.candidate.groups > 1]):
-        return StopReason.MIN_CHILD
-    if settings.method.is_chaid:
-        most = log_alpha(settings.alpha_split)
-        if not (entries := [entry for entry in entries if min(entry.candidate.log_p_adjusted, 0) <= most]):
-            return StopReason.NOT_SIGNIFICANT
-    else:
-        # C4.5 compares gain ratios only among predictors of at least average gain.
-        least = float(np.mean([entry.information_gain for entry in entries])) - 1e-12
-        if not (entries := [entry for entry in entries if entry.candidate.gain and entry.information_gain >= least]):
-            return StopReason.NO_GAIN
-    if not (entries := [entry for entry in entries if entry.candidate.effect >= settings.min_effect]):
-        return StopReason.MIN_EFFECT
-    return entries[first_largest(np.array([merit(entry.candidate) for entry in entries]))]
+    def _candidates(self, tests: dict[int, Tested], children: Indices, starts: list[int]) -> list[SplitCandidate]:
+        order = sorted(tests)
+        candidates = node_candidates(
+            self.target, [self.predictors[at].name for at in order], [tests[at] for at in order]
+        )
+        return [
+            SplitCandidate(
+                at, candidate, children[starts[at] : starts[at + 1]], tests[at].information_gain, tests[at].is_vetoed
+            )
+            for at, candidate in zip(order, candidates, strict=True)
+        ]
 
 
 def merit(candidate: Candidate) -> float:
@@ -114,62 +144,9 @@ def merit(candidate: Candidate) -> float:
     return -candidate.log_p_adjusted if candidate.gain is None else log_alpha(candidate.gain)
 
 
-def _evaluate_batches(
-    cells: Cells,
-    joined: Indices | None,
-    predictors: Sequence[Variable],
-    min_child: Floats,
-    rule: Callable[[Batch], Indices],
-    test: Test,
-    settings: Settings,
-) -> list[list[SplitCandidate]]:
-    children = np.full(cells.shape[2:], -1)
-    found: list[tuple[int, int, tuple[Candidate, float]]] = []
-    for batch in batches(cells, joined, predictors, min_child):
-        labels, is_used = rule(batch), batch.places >= 0
-        heads = is_used & (labels == batch.tables.ungrouped())
-        numbers = np.take_along_axis(heads.cumsum(axis=1) - 1, labels, axis=1) * is_used
-        children.flat[batch.places[is_used]] = numbers[is_used]
-        grouped = add_up(batch.tables.cells, numbers)[..., : numbers.max() + 1].transpose(0, 1, 3, 2)
-        tested = _candidates(batch, grouped, predictors, test, settings)
-        found += zip(batch.nodes.tolist(), batch.predictors.tolist(), tested, strict=True)
-    children = children if joined is None else np.take_along_axis(children, joined, axis=1)
-    starts = code_starts(predictors).tolist()
-    entries: list[list[SplitCandidate]] = [[] for _ in min_child]
-    for node, index, (candidate, information_gain) in sorted(found, key=lambda each: each[1]):
-        by_code = children[node, starts[index] : starts[index + 1]]
-        entries[node].append(SplitCandidate(index, candidate, by_code, information_gain))
-    return entries
-
-
-def _candidates(
-    batch: Batch, grouped: Cells, predictors: Sequence[Variable], test: Test, settings: Settings
-) -> Iterator[tuple[Candidate, float]]:
-    """Test each table's final groups. With each candidate comes the information gain that C4.5 screens by."""
-    sizes = grouped[CASES].sum(axis=0)
-    counts = (sizes > 0).sum(axis=0)
-    gains = information = np.zeros(len(counts))
-    is_chaid, exhaustive = settings.method.is_chaid, settings.method is Method.EXHAUSTIVE
-    if not is_chaid:
-        gains = impurity_decrease(grouped, settings.method)
-        if settings.method is Method.C45:
-            information, gains = gains, gain_ratio(grouped, gains)
-    shape = batch.predictors, counts, batch.categories, batch.tables.ordered, batch.tables.floating
-    figures = *test(grouped), effect_size(grouped), sizes.sum(axis=0) - counts, gains, information
-    for row in zip(*(column.tolist() for column in (*shape, *figures)), strict=True):
-        index, groups, categories, ordered, floating, statistic, df, log_p, effect, within, gain, information_gain = row
-        penalty = 0.0
-        if settings.bonferroni and is_chaid and groups > 1:
-            penalty = log_multiplier(categories, groups, ordered=ordered, floating=floating, exhaustive=exhaustive)
-        candidate = Candidate(
-            column=predictors[index].name,
-            groups=groups,
-            statistic=statistic,
-            df=round(df),
-            df_within=round(within) if len(grouped) == MOMENT_MEASURES else None,
-            log_p=log_p,
-            log_p_adjusted=log_p + penalty,
-            effect=effect,
-            gain=None if is_chaid else gain,
-        )
-        yield candidate, information_gain
+def _numbered(labels: Indices, batch: Batch) -> Indices:
+    """Number each table's groups from 0, in the order of their first categories. Padding gets 0."""
+    is_used = batch.places >= 0
+    is_first = is_used & (labels == np.arange(labels.shape[1]))
+    numbers: Indices = np.take_along_axis(is_first.cumsum(axis=1) - 1, labels, axis=1) * is_used
+    return numbers

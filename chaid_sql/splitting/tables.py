@@ -1,5 +1,6 @@
 """A batch of tables, each one predictor at one node, so that numpy works on all of them at once."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Tables:
-    """``cells`` has the shape ``(measure, class, table, category)``; short tables are padded with empty categories.
+    """``cells`` has the shape ``(measure, slice, table, category)``; short tables are padded with empty categories.
 
     Where a table is ``floating``, it is ordered and its last category holds missing values, which have no place in the
     order. A grouping of the batch is an array of labels, ``(table, category)``, that gives each category the first
@@ -24,7 +25,6 @@ class Tables:
     cells: Cells
     ordered: Flags
     floating: Flags
-    min_child: Floats
 
     @property
     def present(self) -> Flags:
@@ -36,11 +36,20 @@ class Tables:
         return np.tile(np.arange(self.cells.shape[3]), (self.cells.shape[2], 1))
 
 
-def add_up(cells: Cells, labels: Indices) -> Cells:
-    """Add each category's cells into the place that its label names."""
-    places = (labels + np.arange(len(labels))[:, None] * labels.shape[1]).ravel()
+def add_up(cells: Cells, labels: Indices, width: int | None = None) -> Cells:
+    """Add each category's cells into the place that its label names, in tables of that ``width`` or of their own."""
+    count, width = len(labels), width or labels.shape[1]
+    places = (labels + np.arange(count)[:, None] * width).ravel()
     layers = cells.reshape(-1, labels.size)
-    return np.array([np.bincount(places, layer, labels.size) for layer in layers], dtype=float).reshape(cells.shape)
+    summed = np.empty((len(layers), count * width))
+    for layer, own in zip(layers, summed, strict=True):
+        own[:] = np.bincount(places, layer, len(own))
+    return summed.reshape(*cells.shape[:2], count, width)
+
+
+def log_alpha(alpha: float) -> float:
+    """Return the logarithm of a level of significance, which may be 0."""
+    return math.log(alpha) if alpha > 0 else -math.inf
 
 
 def tolerance(score: Floats) -> Floats:

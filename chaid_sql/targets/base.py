@@ -11,6 +11,7 @@ import numpy as np
 from sqlglot import Expr
 
 from chaid_sql.model.cells import CASES, Cells, Totals
+from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Method, Settings
 from chaid_sql.model.tree import Costs, Focus
 from chaid_sql.model.values import Value
@@ -18,6 +19,8 @@ from chaid_sql.model.variables import Variable
 from chaid_sql.sql.expressions import named
 from chaid_sql.targets.columns import COUNT, TargetColumns
 from chaid_sql.targets.design import Design
+from chaid_sql.targets.estimates import RatioSums
+from chaid_sql.targets.pairs import PairBounds
 from chaid_sql.targets.significance import Outcome
 from chaid_sql.targets.tails import Floats
 
@@ -41,6 +44,18 @@ class Words:
     impurity: str
     # Whether a response is a share, to be shown as a percentage.
     is_share: bool = False
+    # The symbol of a test that is not an F test.
+    statistic: str = "chi2"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two compared groups at a node, the baseline first. ``mix`` plus ``rate`` is its part of the whole change."""
+
+    responses: tuple[float, float]
+    cases: tuple[int, int]
+    mix: float
+    rate: float
 
 
 @dataclass(frozen=True)
@@ -49,7 +64,8 @@ class Target(ABC, Generic[Own]):
 
     Cells have the shape ``(measure, slice, ...)``. A measure is an additive sum, the first of which counts cases. A
     slice is whatever else the target groups by, such as a class. ``training`` holds the totals of a grown tree's
-    nodes, and is empty while it grows.
+    nodes, and is empty while it grows. ``inner`` is the kind that the column would have without the option that called
+    for this one.
     """
 
     variable: Variable
@@ -59,13 +75,24 @@ class Target(ABC, Generic[Own]):
     costs: Costs | None = None
     compared: Variable | None = None
     training: tuple[Own, ...] = field(default=(), repr=False)
+    inner: "type[AnyTarget] | None" = None
+
+    FIT_NAMES: ClassVar[dict[str, str]] = {}
+
+    def check(self) -> None:
+        """Refuse options that do not suit this kind of target."""
+        if self.settings.method in (Method.ID3, Method.C45) and not self.classes:
+            raise InputError(
+                f"Method {self.settings.method} needs classes, and the target {self.variable.name!r} is "
+                f"{self.description}."
+            )
 
     # Counting
 
     @property
-    @abstractmethod
     def slices(self) -> int:
         """The number of slices."""
+        return self.design.slots
 
     @property
     def is_centred(self) -> bool:
@@ -76,9 +103,9 @@ class Target(ABC, Generic[Own]):
     def row_values(self, columns: TargetColumns, encode: Encoder) -> dict[str, Expr]:
         """Return the values to compute once from each source row, by the names that the other SQL reads them by."""
 
-    @abstractmethod
     def slice_index(self) -> Expr:
         """Return a row's slice, from its row values."""
+        return self.design.slot_index()
 
     @abstractmethod
     def sums(self, centre: Expr) -> list[Expr]:
@@ -105,7 +132,13 @@ class Target(ABC, Generic[Own]):
 
     def pooled_totals(self, cells: Cells, centres: Sequence[float]) -> Own:
         """Summarise cells of shape ``(measure, slice, part)``, where each part has a centre of its own."""
-        return self.totals(cells.sum(axis=2))
+        cases = cells[CASES].sum(axis=0)
+        centre = float(np.dot(centres, cases) / max(cases.sum(), 1))
+        return self.totals(self.recentred(cells, centres, centre).sum(axis=2), centre)
+
+    def recentred(self, cells: Cells, centres: Sequence[float], centre: float) -> Cells:
+        """Return cells of shape ``(measure, slice, part)`` as if every part had been summed about ``centre``."""
+        return cells
 
     def centre(self, totals: Own) -> float:
         """Return the centre to sum a node's cases about."""
@@ -137,14 +170,41 @@ class Target(ABC, Generic[Own]):
     def positions(self, cells: Cells) -> Floats:
         """Place the categories of cells ``(measure, slice, category)`` on the line along which they differ most."""
 
-    def sizes(self, cells: Cells) -> Floats:
-        """Return the cases that ``min_child`` is about, for cells of any shape."""
-        sizes: Floats = cells[CASES].sum(axis=0)
-        return sizes
+    @abstractmethod
+    def ratio_sums(self, cells: Cells) -> RatioSums:
+        """Return the sums that give the response as a ratio, with its variance, for cells of any shape."""
+
+    @property
+    def has_pair_bounds(self) -> bool:
+        """Whether the p of a pair of groups has a bound that is much quicker to find than p itself."""
+        return False
+
+    def pair_bounds(self, cells: Cells) -> PairBounds:
+        """Return what gives those bounds for cells ``(measure, slice, table, group)``."""
+        raise NotImplementedError
+
+    @property
+    def merges_twins(self) -> bool:
+        """Whether two categories whose cells are in proportion always have p = 1, and no others do."""
+        return False
+
+    def tallies(self, cells: Cells) -> Floats:
+        """Return, along a new first axis, each count that must reach ``min_child``, for cells of any shape."""
+        tallies: Floats = cells[CASES].sum(axis=0, keepdims=True)
+        return tallies
 
     def size(self, totals: Own) -> int:
-        """Return the cases that ``min_child`` is about."""
+        """Return the least of a node's tallies."""
         return totals.n
+
+    def common_class(self, root: Own) -> int | None:
+        """Return the class of nearly all cases, if there is one. The other cases are then rare events."""
+        return None
+
+    def class_cases(self, cells: Cells) -> Floats:
+        """Return the cases of each class along the first axis, for cells of any shape."""
+        cases: Floats = cells[CASES]
+        return cases
 
     @abstractmethod
     def resample(self, totals: Own, generator: np.random.Generator, draws: int) -> Cells:
@@ -182,7 +242,18 @@ class Target(ABC, Generic[Own]):
 
     def effective_base(self, totals: Own) -> float:
         """Return Kish's number of unweighted cases that would be as precise; NaN where it is not known."""
-        return math.nan if self.settings.weight else totals.n
+        if not self.settings.weight or not totals.n:
+            return totals.n
+        squares = self.weight_squares(totals)
+        return totals.weight**2 / squares if squares else math.nan
+
+    @abstractmethod
+    def weight_squares(self, totals: Own) -> float | None:
+        """Return the sum of the squared case weights, which a tree of format 1 lacks."""
+
+    def comparison(self, totals: Own) -> Comparison | None:
+        """Return the two groups' figures, if the tree compares groups."""
+        return None
 
     @abstractmethod
     def figures(self, totals: Own) -> dict[str, float]:
@@ -220,6 +291,10 @@ class Target(ABC, Generic[Own]):
         The second is NaN where it is not known.
         """
 
+    def squared_error(self, totals: Own, response: float) -> float:
+        """Return the weighted sum of squared errors, were ``response`` given to these cases."""
+        raise NotImplementedError
+
     @abstractmethod
     def fit(self, leaves: Sequence[tuple[Own, Own]]) -> dict[str, float]:
         """Say how well pairs of trained and actual totals agree. The first figure is the headline."""
@@ -229,8 +304,6 @@ class Target(ABC, Generic[Own]):
         """Say whether totals read from a file could be this target's."""
 
     # Wording
-
-    FIT_NAMES: ClassVar[dict[str, str]] = {}
 
     @property
     @abstractmethod
@@ -249,6 +322,11 @@ class Target(ABC, Generic[Own]):
     def description(self) -> str:
         """The kind of target, in a few words."""
         return str(self.variable.kind)
+
+    @property
+    def unused_options(self) -> tuple[str, ...]:
+        """The options that have no bearing on this kind of target."""
+        return ("statistic",)
 
 
 AnyTarget = Target[Any]

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import special
 
 from chaid_sql.model.settings import Method
+from chaid_sql.targets.design import Design
 from chaid_sql.targets.expected import ratio
+from chaid_sql.targets.rounding import steady
 from chaid_sql.targets.tails import Floats
 
 
@@ -40,6 +42,18 @@ def positions(weights: Floats) -> Floats:
     axis *= np.sign(axis[np.round(np.abs(axis), 9).argmax()])
     along: Floats = np.round(axis @ spread, 12)
     return along
+
+
+def share_covariance(weights: Floats, squares: Floats, design: Design) -> tuple[tuple[float, ...], ...]:
+    """Return the covariance of the classes' shares, from weights and squared weights of shape ``(slot, class)``."""
+    whole = weights.sum()
+    own, shared, sign = design.covariance(weights / whole, squares / whole**2)
+    # A share is a ratio, so it moves with its own total less its part of the sum of all.
+    linear = np.eye(len(own)) - weights.sum(axis=0)[:, None] / whole
+    moved = shared @ linear.T
+    covariance = (linear * own) @ linear.T + sign * moved.T @ moved
+    scale = max(float(covariance.max()), 1e-16)
+    return tuple(tuple(steady(each, scale, digits=8) for each in row) for row in covariance.tolist())
 
 
 def roc_figures(scores: Floats, weights: Floats, sizes: Floats) -> tuple[float, float]:

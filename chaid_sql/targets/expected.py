@@ -14,6 +14,11 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     return top / np.where(bottom > 0, bottom, 1.0)
 
 
+def reciprocal(values: Floats) -> Floats:
+    """Invert, where 1 / 0 is 0."""
+    return 1 / np.where(values > 0, values, np.inf)
+
+
 def independence(cells: Cells) -> Floats:
     """Fit the model of no association. With case weights it is a_i b_j / w_ij, scaled to the margins of the counts."""
     counts = cells[CASES]

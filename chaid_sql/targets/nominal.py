@@ -8,47 +8,64 @@ from typing import ClassVar
 import numpy as np
 from sqlglot import Expr
 
-from chaid_sql.model.cells import CASES, Cells, ClassTotals, Totals, totals_of, weights_of
+from chaid_sql.model.cells import CASES, Cells, ClassTotals, Totals
 from chaid_sql.model.settings import Method, Statistic
 from chaid_sql.model.tree import Focus
 from chaid_sql.model.values import Value
 from chaid_sql.model.variables import Kind
-from chaid_sql.sql.expressions import Type, cast, internal_column
-from chaid_sql.targets import class_tables, intervals, significance
+from chaid_sql.sql.expressions import Type, cast, internal_column, plus, times
+from chaid_sql.targets import class_tables, intervals, rao_scott, significance
 from chaid_sql.targets.base import Encoder, Labeller, Namer, Target, Words
 from chaid_sql.targets.columns import TARGET, TargetColumns
+from chaid_sql.targets.estimates import RatioSums
+from chaid_sql.targets.pairs import PairBounds, PearsonBounds
+from chaid_sql.targets.rounding import steady
 from chaid_sql.targets.significance import Outcome
 from chaid_sql.targets.tails import Floats
 
 _YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
+# Where one class holds this share of the cases, the others are rare.
+_COMMON_SHARE = 0.8
 
 
 class NominalTarget(Target[ClassTotals]):
-    """Classes, tested by chi-square. A slice is a class, and the response is the share of the classes in focus."""
+    """Classes, tested by chi-square. The response is the share of the classes in focus.
+
+    A slice is a class within a slot of the design. With case weights, the measures after the cases are the weights and
+    their squares.
+    """
 
     FIT_NAMES: ClassVar = {"auc": "AUC", "gini": "Gini", "ks": "KS"}
 
     @property
     def slices(self) -> int:
-        return self.variable.size
+        return self.design.slots * self.variable.size
 
     def row_values(self, columns: TargetColumns, encode: Encoder) -> dict[str, Expr]:
         # The code for a new class needs a search by value, even among ordered ones.
         variable = replace(self.variable, kind=Kind.NOMINAL) if self.variable.pooled else self.variable
-        return columns.weights() | {TARGET: encode(variable)}
+        return self.design.row_values(columns) | {TARGET: encode(variable)}
 
     def slice_index(self) -> Expr:
-        return cast(internal_column(TARGET), Type.INT)
+        code = cast(internal_column(TARGET), Type.INT)
+        return plus(times(self.design.slot_index(), self.variable.size), code) if self.design.units else code
 
     def sums(self, centre: Expr) -> list[Expr]:
-        return [self.design.weighted_sum()] if self.design.has_weight else []
+        return [self.design.weighted_sum(), self.design.twice_weighted_sum()] if self.design.has_weight else []
 
     def strangers(self, cells: Cells) -> int:
-        return round(cells[CASES, len(self.classes) :].sum())
+        return int(self.class_cases(cells)[len(self.classes) :].sum())
 
     def totals(self, cells: Cells, centre: float = 0.0) -> ClassTotals:
-        totals = totals_of(cells[:, : len(self.classes)])
-        assert isinstance(totals, ClassTotals)
+        cases, weights, squares = (each[:, : len(self.classes)] for each in self._by_slot(cells))
+        counts = tuple(map(round, cases.sum(axis=0).tolist()))
+        totals = ClassTotals(counts, tuple(map(float, counts)))
+        if self.design.has_weight:
+            summed, squared = (tuple(map(steady, each.sum(axis=0).tolist())) for each in (weights, squares))
+            totals = ClassTotals(counts, summed, squared)
+        if self.design.units and totals.n:
+            covariance = class_tables.share_covariance(weights, squares, self.design)
+            totals = replace(totals, covariance=covariance, df=round(float(self.design.df(cases.sum(axis=1)))))
         return totals
 
     def chosen_focus(self, root: ClassTotals) -> Focus:
@@ -63,19 +80,58 @@ class NominalTarget(Target[ClassTotals]):
 
     def test(self, cells: Cells) -> Outcome:
         is_pearson = self.settings.statistic is Statistic.PEARSON
-        return significance.pearson(cells) if is_pearson else significance.likelihood_ratio(cells)
+        statistic = significance.pearson if is_pearson else significance.likelihood_ratio
+        if self.design.is_complex:
+            return rao_scott.compare_classes(*self._by_slot(cells), self.design, statistic)
+        return statistic(cells)
 
     def effect(self, cells: Cells) -> Floats:
-        return significance.effect_size(cells)
+        return significance.cramers_v(self._weights(cells))
 
     def impurity_decrease(self, cells: Cells, method: Method) -> Floats:
-        return class_tables.impurity_decrease(weights_of(cells), method)
+        return class_tables.impurity_decrease(self._weights(cells), method)
 
     def positions(self, cells: Cells) -> Floats:
-        return class_tables.positions(weights_of(cells))
+        return class_tables.positions(self._weights(cells))
+
+    def ratio_sums(self, cells: Cells) -> RatioSums:
+        is_in_focus = np.isin(range(self.variable.size), self.focus_codes)
+        sums = self.score_sums(cells, is_in_focus.astype(float))
+        events = self.class_cases(cells)[is_in_focus].sum(axis=0)
+        return sums._replace(support=np.minimum(events, sums.support - events))
+
+    def score_sums(self, cells: Cells, scores: Floats) -> RatioSums:
+        """Return the sums that give the mean of a score, which each class has its own of."""
+        cases, weights, squares = self._by_slot(cells)
+
+        def summed(measure: Floats, power: int) -> Floats:
+            by_slot: Floats = np.einsum("sc...,c->s...", measure, scores**power)
+            return by_slot
+
+        xx, xy, yy = (summed(squares, power) for power in range(3))
+        return RatioSums(summed(cases, 0), summed(weights, 0), summed(weights, 1), xx, xy, yy, cases.sum(axis=(0, 1)))
+
+    @property
+    def has_pair_bounds(self) -> bool:
+        return self.merges_twins and self.settings.statistic is Statistic.PEARSON
+
+    def pair_bounds(self, cells: Cells) -> PairBounds:
+        return PearsonBounds(cells)
+
+    @property
+    def merges_twins(self) -> bool:
+        return not (self.design.has_weight or self.design.is_complex)
+
+    def common_class(self, root: ClassTotals) -> int | None:
+        most = max(root.counts)
+        return root.counts.index(most) if most >= _COMMON_SHARE * root.n else None
+
+    def class_cases(self, cells: Cells) -> Floats:
+        cases: Floats = self._by_slot(cells)[0].sum(axis=0)
+        return cases
 
     def resample(self, totals: ClassTotals, generator: np.random.Generator, draws: int) -> Cells:
-        expected = np.nan_to_num(totals.shares) * totals.n
+        expected = np.nan_to_num(np.array(totals.shares) * self._equivalent_cases(totals))
         return generator.poisson(expected[:, None], (len(expected), draws)).astype(float)[None]
 
     @property
@@ -85,7 +141,16 @@ class NominalTarget(Target[ClassTotals]):
     @property
     def focus_codes(self) -> list[int]:
         """The codes of the classes in focus."""
-        return list(self.focus) if isinstance(self.focus, tuple) else [self.focus or 0]
+        return (
+            list(self.focus)
+            if isinstance(self.focus, tuple)
+            else [self.default_code if self.focus is None else self.focus]
+        )
+
+    @property
+    def default_code(self) -> int:
+        """The class in focus while a tree grows, if none was named. Of two classes, either gives the same tests."""
+        return len(self.classes) - 1
 
     def gain(self, totals: ClassTotals) -> float:
         return sum(totals.weights[code] for code in self.focus_codes)
@@ -94,7 +159,10 @@ class NominalTarget(Target[ClassTotals]):
         return self.gain(totals) / totals.weight if totals.n else math.nan
 
     def interval(self, totals: ClassTotals) -> tuple[float, float]:
-        return intervals.wilson(self.response(totals), self.effective_base(totals))
+        return intervals.wilson(self.response(totals), self._equivalent_cases(totals), totals.df)
+
+    def weight_squares(self, totals: ClassTotals) -> float | None:
+        return sum(totals.weight_squares)
 
     def figures(self, totals: ClassTotals) -> dict[str, float]:
         figures: dict[str, float] = {f"n_{value}": n for value, n in zip(self.classes, totals.counts, strict=True)}
@@ -128,6 +196,9 @@ class NominalTarget(Target[ClassTotals]):
             costs = np.array([row[predicted] for row in self.costs])
         return float(np.dot(actual.weights, costs)), float(np.dot(actual.weights, costs * costs))
 
+    def squared_error(self, totals: ClassTotals, response: float) -> float:
+        return self.gain(totals) * (1 - 2 * response) + totals.weight * response**2
+
     def fit(self, leaves: Sequence[tuple[ClassTotals, ClassTotals]]) -> dict[str, float]:
         """Return the ROC figures of the classes in focus, if there are several, or else the mean over all classes."""
         scores = np.array([trained.shares for trained, _ in leaves])
@@ -144,13 +215,11 @@ class NominalTarget(Target[ClassTotals]):
     @property
     def words(self) -> Words:
         risk = "mean cost" if self.costs else "share misclassified"
-        return Words("rate", "predicted class", risk, "Cramér's V", "Gini", is_share=True)
+        return Words("rate", "predicted class", risk, "Cramér's V", "Gini index", is_share=True)
 
     def response_name(self, name: Namer, label: Labeller) -> str:
         labels = [label(self.classes[code], self.variable) for code in self.focus_codes]
-        if len(labels) == 1:
-            return f"{name(self.variable)} = {labels[0]}"
-        return f"{name(self.variable)} in {{{', '.join(labels)}}}"
+        return f"{name(self.variable)} = {' or '.join(labels)}"
 
     def gain_name(self, name: Namer, label: Labeller) -> str:
         return f"the cases with {self.response_name(name, label)}"
@@ -159,3 +228,28 @@ class NominalTarget(Target[ClassTotals]):
     def description(self) -> str:
         count = len(self.classes)
         return f"{self.variable.kind}, {count} {'class' if count == 1 else 'classes'}"
+
+    @property
+    def unused_options(self) -> tuple[str, ...]:
+        return ()
+
+    def _by_slot(self, cells: Cells) -> tuple[Floats, Floats, Floats]:
+        """Return the cases, the weights and the squared weights, each of shape ``(slot, class, ...)``."""
+        by_slot = cells.reshape(len(cells), self.design.slots, self.variable.size, *cells.shape[2:])
+        cases, weights, squares = by_slot if self.design.has_weight else [by_slot[CASES]] * 3
+        return cases, weights, squares
+
+    def _weights(self, cells: Cells) -> Floats:
+        weights: Floats = self._by_slot(cells)[1].sum(axis=0)
+        return weights
+
+    def _equivalent_cases(self, totals: ClassTotals) -> float:
+        """Return the size of a plain sample whose rate would have the variance of this one."""
+        share, codes = self.response(totals), self.focus_codes
+        variance = 0.0
+        if totals.covariance:
+            variance = sum(totals.covariance[one][other] for one in codes for other in codes)
+        elif totals.weight_squares and totals.n:
+            inside = sum(totals.weight_squares[code] for code in codes)
+            variance = (inside * (1 - 2 * share) + sum(totals.weight_squares) * share**2) / totals.weight**2
+        return share * (1 - share) / variance if variance > 0 and 0 < share < 1 else self.effective_base(totals)

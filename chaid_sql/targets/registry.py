@@ -1,13 +1,22 @@
 """The kinds of target, and the way from a tree to its own."""
 
+from typing import Any
+
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.targets.base import AnyTarget
+from chaid_sql.targets.comparison import ComparisonTarget
 from chaid_sql.targets.continuous import ContinuousTarget
 from chaid_sql.targets.nominal import NominalTarget
 from chaid_sql.targets.ordinal import OrdinalTarget
+from chaid_sql.targets.ratio import RatioTarget
 
+# A target that an option calls for. The first whose option is set wins.
+_BY_OPTION: dict[str, type[AnyTarget]] = {
+    "compare": ComparisonTarget,
+    "per": RatioTarget,
+}
 _BY_KIND: dict[Kind, type[AnyTarget]] = {
     Kind.NOMINAL: NominalTarget,
     Kind.ORDINAL: OrdinalTarget,
@@ -15,9 +24,11 @@ _BY_KIND: dict[Kind, type[AnyTarget]] = {
 }
 
 
-def target_class(variable: Variable, settings: Settings) -> type[AnyTarget]:
-    """Return the class of target that a column and the options call for."""
-    return _BY_KIND[variable.kind]
+def make_target(variable: Variable, settings: Settings, **fields: Any) -> AnyTarget:
+    """Return the target that a column and the options call for. ``fields`` are the other fields of ``Target``."""
+    called_for = [kind for option, kind in _BY_OPTION.items() if getattr(settings, option)]
+    kind, *inner = *called_for, _BY_KIND[variable.kind]
+    return kind(variable, settings, inner=inner[0] if inner else None, **fields)
 
 
 def target_of(tree: TreeModel) -> AnyTarget:
@@ -25,13 +36,9 @@ def target_of(tree: TreeModel) -> AnyTarget:
     # Kept beside the tree's own cached properties, as tables and pictures ask for it at every node.
     cache = vars(tree)
     if "_target" not in cache:
-        cache["_target"] = target_class(tree.target, tree.settings)(
-            tree.target,
-            tree.settings,
-            focus=tree.focus,
-            costs=tree.costs,
-            compared=tree.compared,
-            training=tuple(node.totals for node in tree.nodes),
+        training = tuple(node.totals for node in tree.nodes)
+        cache["_target"] = make_target(
+            tree.target, tree.settings, focus=tree.focus, costs=tree.costs, compared=tree.compared, training=training
         )
     target: AnyTarget = cache["_target"]
     return target

@@ -3,51 +3,40 @@
 Empty groups and classes do not count toward df. A table with fewer than two of either has p = 1.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from chaid_sql.model.cells import CASES, MOMENT_MEASURES, SQUARES, SUM, WEIGHT, Cells, rounding_noise, weights_of
-from chaid_sql.model.settings import Statistic
-from chaid_sql.model.variables import Kind
+from chaid_sql.model.cells import CASES, SQUARES, SUM, WEIGHT, Cells, rounding_noise
 from chaid_sql.targets.expected import independence, ratio, row_effects_gain
 from chaid_sql.targets.tails import Floats, log_chi2_tail, log_f_tail
 
 
 class Outcome(NamedTuple):
+    """A test of each table. Only an F test has ``df_within``."""
+
     statistic: Floats
     df: Floats
     log_p: Floats
-
-
-Test = Callable[[Cells], Outcome]
-
-
-def choose_test(target: Kind, statistic: Statistic) -> Test:
-    if target is Kind.CONTINUOUS:
-        return one_way_f
-    if target is Kind.ORDINAL:
-        return row_effects
-    return pearson if statistic is Statistic.PEARSON else likelihood_ratio
+    df_within: Floats | None = None
 
 
 def pearson(cells: Cells) -> Outcome:
     groups, classes = _occupied(cells)
-    return _chi_square(_pearson_statistic(cells), (groups - 1) * (classes - 1))
+    return chi_square(_pearson_statistic(cells), (groups - 1) * (classes - 1))
 
 
 def likelihood_ratio(cells: Cells) -> Outcome:
     groups, classes = _occupied(cells)
     # kl_div adds m - n, which sums to zero and cancels the first-order rounding error.
     statistic = 2 * special.kl_div(cells[CASES], independence(cells)).sum(axis=(0, 1))
-    return _chi_square(statistic, (groups - 1) * (classes - 1))
+    return chi_square(statistic, (groups - 1) * (classes - 1))
 
 
 def row_effects(cells: Cells) -> Outcome:
     groups, classes = _occupied(cells)
-    return _chi_square(2 * row_effects_gain(cells[CASES], independence(cells)), (groups - 1) * (classes > 1))
+    return chi_square(2 * row_effects_gain(cells[CASES], independence(cells)), (groups - 1) * (classes > 1))
 
 
 def one_way_f(cells: Cells) -> Outcome:
@@ -55,7 +44,7 @@ def one_way_f(cells: Cells) -> Outcome:
     between, within = sums_of_squares(cells)
     df, df_within = groups - 1, cells[CASES].sum(axis=(0, 1)) - groups
     statistic = np.where((within == 0) & (between > 0), np.inf, ratio(between * df_within, within * df))
-    return Outcome(statistic, df, log_f_tail(statistic, df, df_within))
+    return Outcome(statistic, df, log_f_tail(statistic, df, df_within), df_within)
 
 
 def sums_of_squares(cells: Cells) -> tuple[Floats, Floats]:
@@ -71,13 +60,15 @@ def sums_of_squares(cells: Cells) -> tuple[Floats, Floats]:
     return np.where(between <= negligible, 0.0, between), np.where(flat, 0.0, within)
 
 
-def effect_size(cells: Cells) -> Floats:
-    """Return Cramér's V of the weighted table, or eta for a continuous target."""
-    if len(cells) == MOMENT_MEASURES:
-        between, within = sums_of_squares(cells)
-        return np.sqrt(ratio(between, between + within))
-    weights = weights_of(cells)
-    most = weights.sum(axis=(0, 1)) * (np.minimum(*_occupied(cells)) - 1)
+def eta(cells: Cells) -> Floats:
+    """Return the root of the share of a continuous target's variance that lies between the groups."""
+    between, within = sums_of_squares(cells)
+    return np.sqrt(ratio(between, between + within))
+
+
+def cramers_v(weights: Floats) -> Floats:
+    """Return Cramér's V of weights ``(class, group, table)``."""
+    most = weights.sum(axis=(0, 1)) * (np.minimum(*_occupied(weights[None])) - 1)
     return np.sqrt(ratio(_pearson_statistic(weights[None]), most))
 
 
@@ -92,7 +83,8 @@ def _occupied(cells: Cells) -> tuple[Floats, Floats]:
     return present.any(axis=0).sum(axis=0, dtype=float), present.any(axis=1).sum(axis=0, dtype=float)
 
 
-def _chi_square(statistic: Floats, df: Floats) -> Outcome:
+def chi_square(statistic: Floats, df: Floats) -> Outcome:
+    """Return the outcome of a statistic that follows chi-square."""
     # Near zero, p moves with the square root of the statistic, which would let rounding error break a tie.
     statistic = np.where((df < 1) | (statistic < 1e-11), 0.0, statistic)
     return Outcome(statistic, df, log_chi2_tail(statistic, df))

@@ -63,4 +63,4 @@ def grown_by_library(rows, options, conn=None):
     keywords["kinds"] = options.kinds | {"y": options.target_kind}
     roles = {"frequency": "f", "weight": "w"}
     keywords |= {role: column for role, column in roles.items() if column in rows[0]}
-    return chaid_sql.grow(conn, pa.Table.from_pylist(rows), "y", **keywords)
+    return chaid_sql.grow(conn, pa.Table.from_pylist(rows), "y", preset="spss", **keywords)

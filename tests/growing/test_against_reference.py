@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def assert_same_node(model, node, naive):
     assert (node.n, node.depth, node.stop_reason) == (reference.size(naive.rows), naive.depth, naive.stop_reason)
     assert (node.split and node.split.column) == naive.column
-    if model.is_regression:
+    if model.target.kind == "continuous":
         assert node.totals.mean == pytest.approx(reference.mean(naive.rows), abs=1e-9)
     else:
         by_class = [[row for row in naive.rows if row["y"] == value] for value in model.target.values]

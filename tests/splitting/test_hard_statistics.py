@@ -66,7 +66,7 @@ def test_frequencies_give_the_tree_of_the_expanded_table(conn, target):
     frame = predictors_and(customers(1500), target)
     times = np.random.default_rng(1).integers(0, 5, 1500)
     assert_same_tree(
-        grow(conn, frame.assign(f=times + 0.3), target, frequency="f"),
+        grow(conn, frame.assign(f=times * 1.0), target, frequency="f"),
         grow(conn, frame.loc[frame.index.repeat(times)], target),
     )
 

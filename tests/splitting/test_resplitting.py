@@ -5,7 +5,7 @@ import pytest
 
 from chaid_sql import grow
 from chaid_sql.splitting.binary import MOST_ENUMERATED, halves, halvings
-from chaid_sql.targets.significance import one_way_f, pearson
+from tests.splitting.arrays import class_target, mean_target
 from tests.support import from_counts
 
 
@@ -19,7 +19,7 @@ def test_the_cuts_listed_are_exactly_those_allowed(count):
     for ordered, floating in [(False, False), (True, False), (True, True)]:
         in_order = count - floating if ordered else 0
         allowed = [cut for cut in every_cut(count).tolist() if cut[:in_order] == sorted(cut[:in_order])]
-        assert sorted(halvings(cells, ordered=ordered, floating=floating).tolist()) == allowed
+        assert sorted(halvings(cells, class_target(2), ordered=ordered, floating=floating).tolist()) == allowed
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -27,8 +27,8 @@ def test_past_the_bound_the_best_cut_is_still_found_for_two_classes_or_a_mean(se
     random, count = np.random.default_rng(seed), MOST_ENUMERATED + 2
     samples = [random.normal(random.normal(), 1, random.integers(2, 40)) for _ in range(count)]
     moments = np.array([[len(y), *((y**k).sum() for k in range(5))] for y in samples]).T[:, None]
-    for test, cells in [(pearson, random.integers(1, 60, (1, 2, count)).astype(float)), (one_way_f, moments)]:
-        cuts = halvings(cells, ordered=False)
+    for target, cells in [(class_target(2), random.integers(1, 60, (1, 2, count)) * 1.0), (mean_target(), moments)]:
+        test, cuts = target.test, halvings(cells, target, ordered=False)
         assert len(cuts) == count - 1
         best = test(halves(cells, every_cut(count))).statistic.max()
         assert test(halves(cells, cuts)).statistic.max() == pytest.approx(best)

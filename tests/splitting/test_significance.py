@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from scipy import special, stats
 
 from chaid_sql.targets.expected import independence
-from chaid_sql.targets.significance import effect_size, likelihood_ratio, one_way_f, pearson, row_effects
+from chaid_sql.targets.significance import cramers_v, eta, likelihood_ratio, one_way_f, pearson, row_effects
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,7 +28,7 @@ def moment_cells(samples, weights=None):
 
 
 def outcome(test, batch):
-    return [each.item() for each in test(batch)]
+    return [each.item() for each in test(batch)[:3]]
 
 
 def random_table(seed):
@@ -76,7 +76,7 @@ def test_chi_squares_and_cramers_v_are_scipys(seed):
         theirs = stats.chi2_contingency(counts, correction=False, lambda_=power)
         statistic, df, log_p = outcome(test, with_empty_margins)
         assert [statistic, df, math.exp(log_p)] == pytest.approx([theirs.statistic, theirs.dof, theirs.pvalue], 1e-9)
-    assert effect_size(with_empty_margins).item() == pytest.approx(stats.contingency.association(counts))
+    assert cramers_v(with_empty_margins[0]).item() == pytest.approx(stats.contingency.association(counts))
 
 
 @pytest.mark.parametrize("test", [pearson, likelihood_ratio, row_effects])
@@ -173,7 +173,7 @@ def test_f_is_scipys_and_with_weights_that_of_weighted_least_squares(seed):
     fit = sm.WLS(np.concatenate(samples), design, np.concatenate(weights)).fit()
     batch = moment_cells(samples, weights)
     assert outcome(one_way_f, batch) == pytest.approx([fit.fvalue, fit.df_model, math.log(fit.f_pvalue)], rel=1e-9)
-    assert effect_size(batch).item() ** 2 == pytest.approx(fit.rsquared)
+    assert eta(batch).item() ** 2 == pytest.approx(fit.rsquared)
 
 
 def test_f_without_variance_within_groups():

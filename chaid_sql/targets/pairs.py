@@ -1,0 +1,150 @@
+"""Quick upper bounds on the log p of pairs of groups, so that merging a wide table tests only the likeliest pairs."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaid_sql.model.cells import CASES, SQUARES, SUM, WEIGHT, Cells, rounding_noise
+from chaid_sql.targets.expected import ratio, reciprocal
+from chaid_sql.targets.tails import Floats, log_chi2_tail, log_f_tail
+
+Indices = NDArray[np.intp]
+Singles = NDArray[np.float32]
+
+# A tail is looked up at the grid point under a statistic. The leading bits of a float32 number the points: 64 for
+# each power of two, from 2**-30 to 2**32.
+_DROPPED_BITS = 17
+_FIRST_POINT, _POINTS = (127 - 30) * 64, 62 * 64
+# Up to this many cases in a table, float32 keeps enough of a chi-square's digits.
+_MOST_SINGLE_CASES = 200_000
+# Numbers in one step of the arithmetic, so that it stays in the processor's cache.
+_STEP = 60_000
+# The F test's second df is rounded down to one of these, which can only raise p.
+_DF_WITHIN = np.unique(np.round(1.25 ** np.arange(40)))
+
+
+class PairBounds(ABC):
+    """What is known of each group of cells ``(measure, slice, table, group)``, which must be told of every change."""
+
+    @abstractmethod
+    def update(self, tables: Indices, groups: Indices, cells: Cells) -> None:
+        """Take the new cells, ``(measure, slice, table)``, of one group in each of some tables."""
+
+    @abstractmethod
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
+        """Bound the log p of one group in each of some tables with each of that table's first ``width`` groups."""
+
+
+class PearsonBounds(PairBounds):
+    """Bounds for Pearson's test. Counts a and b give N (1 - (1/sum(a) + 1/sum(b)) sum(ab / (a + b)))."""
+
+    def __init__(self, cells: Cells) -> None:
+        counts = cells[CASES]
+        # With few classes many pairs lie near zero, and only doubles tell them apart.
+        is_single = len(counts) > 4 and counts.sum(axis=(0, 2)).max() <= _MOST_SINGLE_CASES
+        self.counts: NDArray[Any] = counts.transpose(1, 0, 2).astype(np.float32 if is_single else float, order="C")
+        self.sizes = np.maximum(self.counts.sum(axis=1), 1)
+        self.occupied = _packed(counts > 0)
+        self.slack = float(np.finfo(self.counts.dtype).eps) * (4 + len(counts) / 2)
+
+    def update(self, tables: Indices, groups: Indices, cells: Cells) -> None:
+        self.counts[tables, :, groups] = cells[CASES].T
+        self.sizes[tables, groups] = cells[CASES].sum(axis=0)
+        self.occupied[:, tables, groups] = _packed(cells[CASES] > 0)
+
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
+        sizes, own_size = self.sizes[tables, :width], self.sizes[tables, groups, None]
+        overlap = self._overlap(tables, groups, width)
+        statistic = (sizes + own_size) * (1 - self.slack - overlap * (1 / sizes + 1 / own_size))
+        either = self.occupied[:, tables, :width] | self.occupied[:, tables, groups, None]
+        classes = np.bitwise_count(either).sum(axis=0, dtype=np.int32)
+        return _looked_up(_chi_square_tails(self.counts.shape[1]), classes, statistic)
+
+    def _overlap(self, tables: Indices, groups: Indices, width: int) -> NDArray[np.floating]:
+        """Return the sums of ab / (a + b), to which only the classes that the group holds add anything."""
+        own = self.counts[tables, :, groups]
+        held = np.argsort(own == 0, axis=1, kind="stable")[:, : max(np.count_nonzero(own, axis=1).max(), 1)]
+        own = np.take_along_axis(own, held, axis=1)
+        addends = np.maximum(own, 0.5)[:, :, None]
+        overlap = np.empty((len(tables), 1, width), own.dtype)
+        step = max(_STEP // (held.shape[1] * width), 1)
+        for start in range(0, len(tables), step):
+            some = slice(start, start + step)
+            others = self.counts[tables[some, None], held[some], :width]
+            others /= others + addends[some]
+            np.matmul(own[some, None, :], others, out=overlap[some])
+        return overlap[:, 0]
+
+
+class FBounds(PairBounds):
+    """Bounds for the F test of two groups' means."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.figures = self._figures(cells)
+
+    def update(self, tables: Indices, groups: Indices, cells: Cells) -> None:
+        self.figures[:, tables, groups] = self._figures(cells)
+
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
+        own, others = self.figures[:, tables, groups, None], self.figures[:, tables, :width]
+        cases, inverse_weight, within, squares = own[1:] + others[1:]
+        between = (own[0] - others[0]) ** 2 / inverse_weight
+        noise = 2 * rounding_noise(cases, squares)
+        between -= np.where(within <= noise, noise, 1e-20 * squares)
+        with np.errstate(over="ignore"):
+            statistic = between * np.maximum(cases - 2, 1) / (np.abs(within) + noise + 1e-300)
+        df_rank = _df_ranks()[np.minimum(cases, _DF_WITHIN[-1]).astype(np.intp)]
+        return _looked_up(_f_tails(), df_rank, np.clip(statistic, 0, 1e30) * (1 - 1e-6))
+
+    @staticmethod
+    def _figures(cells: Cells) -> Floats:
+        cases, weights, sums, squares = cells[[CASES, WEIGHT, SUM, SQUARES], 0]
+        means = ratio(sums, weights)
+        return np.array([means, cases, reciprocal(weights), squares - sums * means, squares])
+
+
+def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """Pack the first axis into words of 32 bits."""
+    bits = flags * (np.uint32(1) << np.arange(len(flags), dtype=np.uint32) % 32).reshape(-1, *[1] * (flags.ndim - 1))
+    words: NDArray[np.uint32] = np.array(
+        [bits[at : at + 32].sum(axis=0, dtype=np.uint32) for at in range(0, len(bits), 32)]
+    )
+    return words
+
+
+def _looked_up(tails: Singles, rows: NDArray[np.int32], statistic: NDArray[np.floating]) -> Singles:
+    points = (statistic.astype(np.float32, copy=False).view(np.int32) >> _DROPPED_BITS) - _FIRST_POINT
+    np.clip(points, 0, _POINTS - 1, out=points)
+    points += rows * _POINTS
+    return tails.take(points)
+
+
+def _grid() -> Floats:
+    points = np.arange(_FIRST_POINT, _FIRST_POINT + _POINTS, dtype=np.int32) << _DROPPED_BITS
+    # The margin covers the rounding of a statistic, and of its tail, to float32.
+    grid: Floats = points.view(np.float32).astype(float) * (1 - 1e-5)
+    grid[0] = 0
+    return grid
+
+
+@cache
+def _chi_square_tails(most_classes: int) -> Singles:
+    """Tabulate log p for each number of classes from 0."""
+    statistic, df = np.meshgrid(_grid(), np.arange(-1.0, most_classes))
+    return log_chi2_tail(statistic, df).astype(np.float32)
+
+
+@cache
+def _f_tails() -> Singles:
+    statistic, df_within = np.meshgrid(_grid(), _DF_WITHIN)
+    return log_f_tail(statistic, np.ones_like(statistic), df_within).astype(np.float32)
+
+
+@cache
+def _df_ranks() -> NDArray[np.int32]:
+    """Return the row of the F table for each number of cases."""
+    ranks = np.searchsorted(_DF_WITHIN, np.arange(_DF_WITHIN[-1] + 1) - 2, side="right") - 1
+    return np.maximum(ranks, 0).astype(np.int32)
