@@ -1,13 +1,15 @@
 """The forms in which a tree leaves Python: SQL, a saved file, pictures, reports and dbt's files."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, AnyStr
+from typing import TYPE_CHECKING, Any, AnyStr
 
 from chaid_sql.analysis.risk import ByNode, holdout_totals
 from chaid_sql.api.evaluation import Evaluation, target_totals
 from chaid_sql.api.frames import focused
 from chaid_sql.api.tables import TreeTables
 from chaid_sql.export import saved, statements
+from chaid_sql.model import checks
 from chaid_sql.model.errors import needing_extra
 from chaid_sql.model.files import PathLike, write_bytes, write_text
 
@@ -18,9 +20,13 @@ if TYPE_CHECKING:
 class TreeExports(TreeTables):
     """The exports of ``Tree``. None needs a database."""
 
-    def to_sql(self, source: PathLike, dialect: str | None = None) -> str:
-        """Return a SELECT of the source's columns, ``chaid_node``, ``chaid_prediction`` and the probabilities."""
-        return statements.select_sql(self.model, source, dialect or self.dialect)
+    def to_sql(self, source: PathLike, dialect: str | None = None, *, reader: Mapping[str, Any] | None = None) -> str:
+        """Return a SELECT of the source's columns, ``chaid_node``, ``chaid_prediction`` and the probabilities.
+
+        For DuckDB the source may be a path. It is read as the tree's own file was, with any ``reader`` options on top.
+        """
+        reader = None if reader is None else checks.mapping("reader", reader)
+        return statements.select_sql(self.model, source, dialect or self.dialect, reader=reader)
 
     def to_case(self, output: str = "node", dialect: str | None = None) -> str:
         """Return the bare CASE expression for one scored column, such as ``"node"`` or ``"prediction"``."""

@@ -8,7 +8,8 @@ from chaid_sql.analysis.drivers import driver_records
 from chaid_sql.analysis.importance import importance, likely_leaks
 from chaid_sql.analysis.risk import ByNode, holdout_totals, training_totals
 from chaid_sql.analysis.wording import kind_text
-from chaid_sql.api.frames import confusion_frame, focused, frame_of, gains_frame, predictions
+from chaid_sql.api.frames import confusion_frame, focused, frame_of, gains_frame
+from chaid_sql.api.predict import predictions
 from chaid_sql.export import statements
 from chaid_sql.model.checks import number_within
 from chaid_sql.model.errors import InputError, unknown_name

@@ -85,15 +85,20 @@ def show(
     print_table(frame, format)
 
 
+@with_flags("reader")
 def sql(
     tree: shared.TreeFile,
     source: Annotated[str | None, typer.Argument(help="The table, SELECT or file to score.", metavar="SOURCE")] = None,
     case: Annotated[str | None, option("Print only the CASE for node, prediction or a probability.", "OUTPUT")] = None,
     dialect: shared.Dialect = None,
     config: shared.Config = None,
+    **flags: Any,
 ) -> None:
     """Print a saved tree as SQL."""
     loaded = chaid_sql.load(tree)
-    if case is None and source is None:
+    if case is not None:
+        print(loaded.to_case(case, dialect))
+    elif source is not None:
+        print(loaded.to_sql(source, dialect, **keywords_of(flags)))
+    else:
         raise InputError("Name the source to score, or ask for the bare expression with --case node.")
-    print(loaded.to_case(case, dialect) if case else loaded.to_sql(source or "", dialect))

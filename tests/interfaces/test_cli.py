@@ -126,6 +126,20 @@ def test_reader_options(command):
     assert "2,201 cases" in out
 
 
+def test_a_saved_tree_reads_the_next_file_as_it_read_its_own(command, conn):
+    people = pd.read_parquet("people.parquet")[["age", "visits", "churned"]]
+    people.to_csv("coded.csv", index=False, na_rep="-99", sep="|")
+    command("grow", "coded.csv", "--target", "churned", "--reader", "nullstr=-99", "--save", "coded.json")
+    tree = chaid_sql.load("coded.json")
+    assert leaf_sizes(tree) == leaf_sizes(chaid_sql.grow(None, people, "churned"))
+    command("score", "coded.json", "coded.csv", "--into", "out.parquet")
+    for scored in (f"({command('sql', 'coded.json', 'coded.csv')})", "'out.parquet'"):
+        assert dict(conn.sql(f"SELECT chaid_node, COUNT(*) FROM {scored} GROUP BY 1").fetchall()) == leaf_sizes(tree)
+    assert tree.evaluate(None, "coded.csv").stability_index == 0
+    assert leaf_sizes(tree.refresh(None, "coded.csv")) == leaf_sizes(tree)
+    assert leaf_sizes(tree.grow_from(None, 0, 3, source="coded.csv")) == leaf_sizes(tree)
+
+
 def test_progress_stays_off_stdout(capsys):
     assert run(["grow", *TITANIC, "--progress", "--format", "json"]) == 0
     out, err = capsys.readouterr()
