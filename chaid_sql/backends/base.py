@@ -18,7 +18,7 @@ from chaid_sql.backends.errors import CancelledError, one_line, without_values
 from chaid_sql.backends.types import UNKNOWN, column_of, name_of_type
 from chaid_sql.model.errors import ChaidError, DatabaseError, InputError
 from chaid_sql.model.redaction import redacted
-from chaid_sql.model.sources import Query, Source, named_source
+from chaid_sql.model.sources import Query
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect
@@ -254,12 +254,6 @@ class Engine:
         return self.column(field.name, name_of_type(field.type))
 
     # Sources and scratch tables
-
-    def attach(self, source: object, reader: Mapping[str, Any]) -> Source:
-        """Make a source visible to statements until the session ends."""
-        if reader:
-            return named_source(self.register(None))
-        return named_source(source if isinstance(source, str) else self.register(source))
 
     def register(self, data: Any) -> str:
         """Make a frame visible to statements until the session ends, and return its name."""

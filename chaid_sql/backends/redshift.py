@@ -106,7 +106,9 @@ class Redshift(Postgres):
     def scratch(self) -> Scratch | None:
         """A full disk would abort the user's own transaction, so nothing is stored inside one."""
         may_create = self.value("SELECT has_database_privilege(current_database(), 'TEMP')")
-        is_read_only = self.value("SHOW transaction_read_only") == "on"
+        is_read_only = self.value(
+            "SELECT COUNT(*) FROM pg_settings WHERE name = 'transaction_read_only' AND setting = 'on'"
+        )
         return TEMPORARY_TABLE if self.began and may_create and not is_read_only else None
 
     def is_columnar(self, select: str) -> bool | None:

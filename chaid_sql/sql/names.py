@@ -11,7 +11,7 @@ from chaid_sql.sql.dialects import Dialect
 def exported_name(name: str, tree: TreeModel, dialect: Dialect) -> str:
     """Spell a column as an ordinary table stores it, unless the tree was grown on such an engine and so knows."""
     is_plain = re.fullmatch(r"[A-Za-z_][\w$]*", name, flags=re.ASCII)
-    is_folded = dialect.folds_columns_to_upper and is_plain and not getattr(tree, "has_stored_names", False)
+    is_folded = dialect.folds_columns_to_upper and is_plain and not tree.has_stored_names
     return name.upper() if is_folded else name
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import sqlglot
 from sqlglot import Expr, exp
@@ -11,9 +10,8 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.tokenizer_core import TokenType
 
 from chaid_sql.model.errors import InputError
-from chaid_sql.model.sources import FileSource, QuerySource, Source
 from chaid_sql.sql.dialects import Dialect
-from chaid_sql.sql.expressions import all_of, call, column, literal, named
+from chaid_sql.sql.expressions import all_of, column, named
 from chaid_sql.sql.templates import fill, template
 
 _ROWS = "SELECT :columns FROM :source AS chaid_source WHERE :condition"
@@ -53,19 +51,6 @@ class Rows:
         """Select the first rows that the engine comes to."""
         columns = [column(name) for name in names]
         return fill(_ROWS + " LIMIT :size", columns=columns, size=exp.Literal.number(size), **self.parts())
-
-
-def relation_of(source: Source, dialect: Dialect, where: str | None = None) -> Expr:
-    """Return what goes after FROM. A user's SQL passes through as written."""
-    relation: Expr
-    if isinstance(source, FileSource):
-        options = [_reader_option(name, value, dialect) for name, value in source.options.items()]
-        relation = exp.Table(this=call(f"read_{source.format}", literal(source.pattern, dialect), *options))
-    elif isinstance(source, QuerySource):
-        relation = query(source.sql, dialect)
-    else:
-        relation = table(source.name, dialect)
-    return filtered(relation, where, dialect)
 
 
 def query(sql: str, dialect: Dialect) -> Expr:
@@ -155,10 +140,6 @@ def beside(other: Expr, name: str) -> Expr:
     return sibling
 
 
-def uneven_parquet_column(source: FileSource, dialect: Dialect) -> Expr:
-    return template("parquet_columns", schemas=exp.Table(this=call("parquet_schema", literal(source.pattern, dialect))))
-
-
 def _verbatim(sql: str, what: str, dialect: Dialect) -> Expr:
     """Put a user's SQL in parentheses, once sure that it cannot close them or start another statement."""
     try:
@@ -179,18 +160,3 @@ def _verbatim(sql: str, what: str, dialect: Dialect) -> Expr:
     # The line break ends a trailing comment.
     ending = "\n" if tokens and sql[tokens[-1].end + 1 :].strip() else ""
     return exp.Var(this=f"({sql.strip()}{ending})")
-
-
-def _reader_option(name: str, value: Any, dialect: Dialect) -> Expr:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, flags=re.ASCII):
-        raise InputError(f"{name!r} is not the name of a reader option.")
-    return exp.EQ(this=exp.Var(this=name), expression=_option_value(value, dialect))
-
-
-def _option_value(value: Any, dialect: Dialect) -> Expr:
-    if isinstance(value, Mapping):
-        pairs = [(exp.Literal.string(key), _option_value(each, dialect)) for key, each in value.items()]
-        return exp.Struct(expressions=[exp.PropertyEQ(this=key, expression=each) for key, each in pairs])
-    if isinstance(value, list | tuple):
-        return exp.Array(expressions=[_option_value(each, dialect) for each in value])
-    return literal(value, dialect)

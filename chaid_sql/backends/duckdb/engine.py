@@ -1,7 +1,6 @@
 """A session on DuckDB."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -19,11 +18,8 @@ from chaid_sql.backends.duckdb.dialect import DUCKDB
 from chaid_sql.backends.duckdb.driver import PERFECT_HASH_BITS, DuckDBDriver, embedded_connection, when_free
 from chaid_sql.backends.errors import one_line
 from chaid_sql.model.errors import ChaidError, InputError
-from chaid_sql.model.frames import category_orders, to_arrow
-from chaid_sql.model.sources import Source, TableSource, named_source
-from chaid_sql.model.values import Value, ValueType
+from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
-from chaid_sql.sources.paths import file_source, looks_like_path
 from chaid_sql.sql.expressions import literal
 
 _INTEGERS = [sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
@@ -70,7 +66,6 @@ class DuckDB(Engine):
     def __init__(self, driver: Driver, source: object = None) -> None:
         super().__init__(driver, source)
         self.is_embedded = driver.conn is None
-        self._orders: dict[str, tuple[Value, ...]] = {}
 
     @classmethod
     def connection_of(cls, source: object) -> Any:
@@ -137,20 +132,6 @@ class DuckDB(Engine):
         if not self.stays_open:
             self.control("BEGIN TRANSACTION")
 
-    def attach(self, source: object, reader: Mapping[str, Any]) -> Source:
-        named = named_source(source) if isinstance(source, str) else None
-        is_path = isinstance(named, TableSource) and (self.is_embedded or looks_like_path(named.name))
-        if isinstance(source, os.PathLike) or (isinstance(source, str) and is_path):
-            return file_source(source, reader)
-        if reader:
-            raise InputError("Reader options apply only to a Parquet or CSV path.")
-        if named:
-            return named
-        if not isinstance(source, duckdb.DuckDBPyRelation):
-            source = to_arrow(source)
-            self._orders = category_orders(source)
-        return TableSource(self.register(source))
-
     def register(self, data: Any) -> str:
         """``data`` is an Arrow table or dataset, or a relation."""
         if not isinstance(self.driver, DuckDBDriver):
@@ -183,7 +164,7 @@ class DuckDB(Engine):
         column = Column(field.name, str(data_type), value_type, cast=data_type.id in _CAST_TYPES)
         if data_type.id == "enum":
             return replace(column, type_name="ENUM", order=tuple(dict(data_type.children)["values"]))
-        return replace(column, order=self._orders.get(field.name))
+        return column
 
     def _explained(self, error: Exception, sql: str) -> ChaidError:
         if isinstance(error, RuntimeError) and "interrupted" in str(error):
