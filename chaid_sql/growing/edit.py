@@ -4,14 +4,12 @@ from dataclasses import replace
 
 from chaid_sql.analysis.groups import PredictorGroups, described
 from chaid_sql.analysis.records import ranked_candidates
-from chaid_sql.backends.workspace import Workspace
 from chaid_sql.binning.kinds import with_breaks
 from chaid_sql.growing.choice import Choice, own_rule, with_rest_as_default
 from chaid_sql.growing.forced import split_on
 from chaid_sql.growing.groupings import grouping_of
 from chaid_sql.growing.grower import grow_trees
 from chaid_sql.growing.growing_tree import GrowingTree
-from chaid_sql.growing.refresh import refresh as refresh
 from chaid_sql.growing.session import Session
 from chaid_sql.growing.spec import TreeSpec
 from chaid_sql.model.errors import InputError
@@ -82,9 +80,3 @@ def _grafted(tree: TreeModel, node: Node, branch: dict[int, Node]) -> TreeModel:
     }
     grafts[node.id] = grafts.pop(shift)
     return replace(tree.with_nodes(grafts), cross_validation=None)
-
-
-def regrow(
-    workspace: Workspace, tree: TreeModel, node: Node, settings: Settings, choice: Choice | None = None
-) -> TreeModel:
-    return regrown(Session(workspace, tree, settings.where, only=node), tree, node, settings, choice)

@@ -1,20 +1,22 @@
 """From a source and settings to a tree."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from chaid_sql.analysis.classes import cost_matrix, named_focus
 from chaid_sql.analysis.pruning import pruned_after_growth
 from chaid_sql.backends.workspace import Workspace
-from chaid_sql.binning import kinds
-from chaid_sql.binning.profiler import SAMPLE_ROWS, Profiler
-from chaid_sql.counting.tabulator import LARGE_ROWS, Tabulator
+from chaid_sql.binning.describe import describe_columns
+from chaid_sql.binning.kinds import without_exact_collation
+from chaid_sql.counting.plan import Plan, read_once
+from chaid_sql.counting.sides import Sides
+from chaid_sql.counting.tabulating import Tabulator
+from chaid_sql.growing import sampling
 from chaid_sql.growing.cross_validation import cross_validate
 from chaid_sql.growing.forced import split_on
 from chaid_sql.growing.grower import grow_trees
 from chaid_sql.growing.growing_tree import GrowingTree
+from chaid_sql.growing.pilot import pilot_for
 from chaid_sql.growing.request import Request
-from chaid_sql.growing.sides import sides_of
 from chaid_sql.growing.spec import TreeSpec, uses_of_sides
 from chaid_sql.model.cells import weights_of
 from chaid_sql.model.errors import InputError
@@ -22,64 +24,70 @@ from chaid_sql.model.redaction import redacted
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.splits import open_ended_codes
 from chaid_sql.model.tree import Node, TreeModel
-from chaid_sql.model.variables import Column, find_column
-from chaid_sql.sources.csv_values import check_csv_labels, check_csv_values
-from chaid_sql.sources.opening import open_source
-from chaid_sql.sql.relations import Rows
-from chaid_sql.targets.base import AnyTarget
-from chaid_sql.targets.census import Population, count_cases
+from chaid_sql.model.variables import find_column
+from chaid_sql.sources.opening import open_for_growing
+from chaid_sql.targets.census import count_cases
 
 
 def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, focus: object = None) -> TreeModel:
     """Open the source, find its categories and breaks, and grow the tree."""
-    opened = open_source(workspace, settings.where, settings=settings)
+    opened = open_for_growing(workspace, settings)
     request = Request.of(workspace, opened, settings)
     settings = request.settings
-    check_csv_values(workspace, opened, [request.target, *request.candidates], settings)
+    whole = count_cases(workspace, read_once(workspace, opened, request.names), request.cases)
 
-    rows = opened.rows
-    if opened.is_costly and workspace.may_write:
-        workspace.report("Loading the source")
-        rows = Rows(workspace.store(rows.keep()), columnar=True)
-    population = count_cases(workspace, rows, request.cases)
-    sample = _take_sample(workspace, population, request.candidates)
-    profiler = Profiler(workspace, population, sample)
-    variables = request.variables(profiler.answer(request.asks()))
-    check_csv_labels(opened, [variables.target, *variables.predictors], settings)
-    target = population.target(variables.target, named_focus(variables.target, focus))
+    share = sampling.sampled_share(settings, whole)
+    if share is None:
+        plan = Plan(workspace, whole)
+        found = describe_columns(plan, settings, request.target, request.candidates, request.by)
+    else:
+        plan = Plan(workspace, sampling.draw_sample(workspace, request, opened.columns, whole, share))
+        # A class or a branch of ``by`` that the sample lacks must still be counted.
+        complete = describe_columns(Plan(workspace, whole), settings, request.target, [], request.by)
+        found = describe_columns(plan, settings, request.target, request.candidates, None)
+        found = replace(
+            found,
+            target=complete.target,
+            predictors=(*complete.predictors, *found.predictors),
+            left_out=(*complete.left_out, *found.left_out),
+        )
 
+    predictors = found.predictors
+    target = plan.population.target(found.target, named_focus(found.target, focus))
     tree = TreeModel(
         settings=replace(settings, where=settings.where and redacted(settings.where)),
-        target=variables.target,
-        predictors=tuple(
-            kinds.without_exact_collation(each, find_column(opened.columns, each.name)) for each in variables.predictors
-        ),
+        target=found.target,
+        predictors=tuple(without_exact_collation(each, find_column(opened.columns, each.name)) for each in predictors),
         nodes=(),
-        left_out=variables.left_out,
-        dropped=population.dropped,
-        costs=cost_matrix(variables.target, costs),
+        left_out=(*request.unusable, *found.left_out),
+        dropped=whole.dropped,
+        costs=cost_matrix(found.target, costs),
         compared=target.compared,
-        notes=opened.notes,
+        notes=(*opened.notes, *found.notes),
         reading=opened.reading,
     )
-    population = replace(population, cases=replace(request.cases, target=variables.target))
-    sides = sides_of(workspace, settings, opened.columns)
-    tabulator = Tabulator(workspace, population, variables.predictors, reads=profiler.reads, folds=sides)
-    return _with_nodes(tree, target, tabulator, sample)
+    _check_first(tree)
+    sides = Sides.of(workspace, settings, opened.columns, predictors)
+    if share is None:
+        return _grown(tree, Tabulator(plan, target, predictors, sides))
+    target = replace(target, settings=sampling.with_sizes_for_sample(settings, share))
+    tree = _grown(tree, Tabulator(plan, target, predictors, sides))
+    return sampling.with_exact_figures(workspace, tree, opened.columns, whole)
 
 
-def _with_nodes(tree: TreeModel, target: AnyTarget, tabulator: Tabulator, sample: Rows | None) -> TreeModel:
-    settings = tree.settings
+def _grown(tree: TreeModel, tabulator: Tabulator) -> TreeModel:
+    """Give a tree its nodes, and its cross-validated risk if it has folds."""
+    settings, target = tree.settings, tabulator.target
     spec = TreeSpec(
         target,
         tabulator.predictors,
         settings.max_depth,
-        centre=tabulator.population.mean,
+        centre=tabulator.plan.population.mean,
         uses=uses_of_sides(settings.folds, settings.holdout is not None),
         by=0 if settings.by in tree.variables else None,
         top_rule=split_on(settings.first, required=False) if settings.first else None,
     )
-    pilot = None
+    pilot = pilot_for(tabulator, spec)
     if settings.folds:
         tabulator.expect(2 * spec.levels + 2)
     # Only the main tree fails where ``first`` cannot split. A fold's, or a branch of ``by``, stays a leaf.
@@ -94,6 +102,13 @@ def _with_nodes(tree: TreeModel, target: AnyTarget, tabulator: Tabulator, sample
     return replace(pruned_after_growth(tree.with_nodes(growing.nodes)), cross_validation=risk)
 
 
+def _check_first(tree: TreeModel) -> None:
+    first = tree.settings.first
+    if first and first not in tree.variables:
+        reasons = {each.column: each.reason for each in tree.left_out}
+        raise InputError(f"Cannot split first on {first!r}: {reasons.get(first, 'not among the predictors')}.")
+
+
 def _check_holdout(root: Node) -> None:
     if not root.n:
         raise InputError("The training data is empty: every case is held out.")
@@ -104,15 +119,9 @@ def _check_holdout(root: Node) -> None:
 def _distributions(tree: TreeModel, growing: GrowingTree) -> dict[str, tuple[float, ...]]:
     """Return the training weight of each code of each predictor, which later data's drift is measured from."""
     assert growing.root.parts
+    # The last digits of a sum of weights depend on the order of the rows.
     weights = [float(f"{each:.9g}") for each in weights_of(growing.root.parts.table()).sum(axis=0).tolist()]
     return {
         variable.name: open_ended_codes(variable, weights[growing.spec.codes(number)], 0.0)
         for number, variable in enumerate(tree.predictors)
     }
-
-
-def _take_sample(workspace: Workspace, population: Population, candidates: Sequence[Column]) -> Rows | None:
-    if not (population.row_count >= LARGE_ROWS and workspace.dialect.samples and workspace.may_write):
-        return None
-    names = [each.name for each in population.cases.variables] + [each.name for each in candidates]
-    return Rows(workspace.store(population.rows.sample(list(dict.fromkeys(names)), SAMPLE_ROWS)), columnar=True)

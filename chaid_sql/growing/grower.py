@@ -6,9 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from chaid_sql.counting.level import Scan
-from chaid_sql.counting.routes import BY_COPY, BY_FOLD, Fork, Route
-from chaid_sql.counting.tabulator import Tabulator
+from chaid_sql.counting.tabulating import Scan, Tabulator
 from chaid_sql.growing.forced import branch_for_each_value
 from chaid_sql.growing.growing_tree import GrowingTree, OpenNode
 from chaid_sql.growing.parts import Parts
@@ -16,6 +14,7 @@ from chaid_sql.growing.spec import TreeSpec, Use
 from chaid_sql.model.cells import Cells
 from chaid_sql.model.tree import StopReason
 from chaid_sql.splitting.splitter import SplitCandidate, Splitter
+from chaid_sql.sql.counting.routes import BY_COPY, BY_SIDE, DROP, Fork, Route
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ def grow_trees(tabulator: Tabulator, trees: Sequence[GrowingTree], pilot: PilotT
 
 def scan_open_nodes(tabulator: Tabulator, trees: Sequence[GrowingTree], only: tuple[int, ...] | None = None) -> None:
     """Give their tables to the open nodes that lack them. Each tree routes its own copy of a row."""
-    elsewhere = 0
-    centres: list[float] = [0.0]
+    centres: list[float] = []
     routes: list[Route] = []
     places: list[tuple[OpenNode, int, list[Use]]] = []
     for tree in trees:
@@ -71,12 +69,12 @@ def scan_open_nodes(tabulator: Tabulator, trees: Sequence[GrowingTree], only: tu
         for open_node in tree.open_nodes:
             if open_node.parts is None:
                 part_of_use = {use: len(centres) + position for position, use in enumerate(uses)}
-                ends[open_node.id] = _by_side([part_of_use.get(use, elsewhere) for use in tree.spec.uses])
+                ends[open_node.id] = _by_side([part_of_use.get(use, DROP) for use in tree.spec.uses])
                 places.append((open_node, len(centres), uses))
                 centres += [open_node.centre] * len(uses)
-        routes.append(tree.route(ends, elsewhere))
+        routes.append(tree.route(ends))
     route = routes[0] if len(routes) == 1 else Fork(BY_COPY, tuple(routes))
-    cells = tabulator.scan(Scan(route, tuple(centres), copies=len(routes)))
+    cells = tabulator.scan(Scan(route, tuple(centres), copies=len(routes), only=only))
     for open_node, first, uses in places:
         open_node.parts = Parts(cells[:, :, first : first + len(uses)], np.array(uses), open_node.centre)
 
@@ -112,7 +110,7 @@ def _first_route(spec: TreeSpec, pilot: PilotTree | None, numbers: "count[int]")
 
 
 def _by_side(routes: Sequence[Route]) -> Route:
-    return routes[0] if len(set(routes)) == 1 else Fork(BY_FOLD, tuple(routes))
+    return routes[0] if len(set(routes)) == 1 else Fork(BY_SIDE, tuple(routes))
 
 
 def _split_open_nodes(trees: Sequence[GrowingTree]) -> None:

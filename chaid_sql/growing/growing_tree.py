@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chaid_sql.counting.routes import Fork, Route
 from chaid_sql.growing.groupings import GroupKeeper
 from chaid_sql.growing.parts import Parts
 from chaid_sql.growing.spec import TreeSpec, Use
@@ -16,6 +15,7 @@ from chaid_sql.model.splits import split_from_codes
 from chaid_sql.model.tree import Node, StopReason
 from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import SplitCandidate
+from chaid_sql.sql.counting.routes import DROP, Fork, Route
 
 
 @dataclass
@@ -54,15 +54,15 @@ class GrowingTree:
         """Say whether this is the root that ``by`` divides."""
         return self.spec.by is not None and open_node.parent is None
 
-    def route(self, ends: Mapping[int, Route], elsewhere: Route) -> Route:
-        """Route the rows of the nodes in ``ends`` there, and every other row ``elsewhere``."""
+    def route(self, ends: Mapping[int, Route]) -> Route:
+        """Route the rows of the nodes in ``ends`` there, and drop every other row."""
         routes = dict(ends)
         for node, (predictor, children) in sorted(self.forks.items(), reverse=True):
             if any(child in routes for child in children):
-                routes[node] = Fork(predictor, tuple(routes.get(child, elsewhere) for child in children))
-        route = routes.get(0, elsewhere)
+                routes[node] = Fork(predictor, tuple(routes.get(child, DROP) for child in children))
+        route = routes.get(0, DROP)
         for step in reversed(self.spec.path):
-            route = Fork(step.predictor, tuple(route if leads_on else elsewhere for leads_on in step.leads_on))
+            route = Fork(step.predictor, tuple(route if leads_on else DROP for leads_on in step.leads_on))
         return route
 
     def close(self, open_node: OpenNode) -> Node:

@@ -8,12 +8,12 @@ import numpy as np
 from chaid_sql.analysis.branches import top_of
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.binning.kinds import with_breaks
-from chaid_sql.counting.level import Scan
-from chaid_sql.counting.tabulator import Tabulator
+from chaid_sql.counting.plan import Plan
+from chaid_sql.counting.sides import Sides
+from chaid_sql.counting.tabulating import Scan, Tabulator
 from chaid_sql.growing.grower import scan_open_nodes
 from chaid_sql.growing.growing_tree import GrowingTree
 from chaid_sql.growing.parts import Parts
-from chaid_sql.growing.sides import sides_of
 from chaid_sql.growing.spec import Step, TreeSpec, uses_of_sides
 from chaid_sql.model.cells import CASES
 from chaid_sql.model.errors import InputError
@@ -25,6 +25,7 @@ from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.scoring.evaluate import census_for
 from chaid_sql.scoring.score import scorer_for
 from chaid_sql.sources.opening import open_source
+from chaid_sql.targets.base import AnyTarget
 
 # The splits from the root to a node, each with the position of the child that was taken.
 _Way = tuple[tuple[Split, int], ...]
@@ -33,36 +34,51 @@ _Way = tuple[tuple[Split, int], ...]
 class Session:
     """The rows of one tree's source, coded by its bins. It serves that tree and every tree edited from it.
 
-    With ``only``, it reads just the rows of that node, and serves no other. A node's tables are counted once.
+    A node's tables are counted once. With ``only``, it may read just the rows of that node, and serves no other. With
+    ``folds``, the training rows are dealt into that many sides.
     """
 
-    def __init__(self, workspace: Workspace, tree: TreeModel, where: str | None, *, only: Node | None = None) -> None:
-        if only is not None:
-            _check_has_cases(only)
+    def __init__(
+        self,
+        workspace: Workspace,
+        tree: TreeModel,
+        where: str | None,
+        *,
+        only: Node | None = None,
+        folds: int | None = None,
+    ) -> None:
         self.workspace = workspace
         self._tree = tree
+        self._tables: dict[_Way, Parts] = {}
         opened = open_source(workspace, where, settings=tree.settings, reading=tree.reading)
         self._columns = opened.columns
-        # A sampling design is that of all the rows, even for a node that lacks some of its units.
-        is_whole = only is None or only.parent is None or tree.settings.cluster or tree.settings.strata
-        scope = tree.root if only is None or is_whole else only
+        settings = replace(tree.settings, folds=folds, key=tree.settings.key or tree.settings.cluster)
+        sides = Sides.of(workspace, settings, opened.columns, tree.predictors)
+
+        # A sampling design, and the way in which identical rows are dealt out, are found from all the rows.
+        needs_all_rows = settings.cluster or settings.strata or settings.compare or (sides and sides.hashes_rows)
+        scope = tree.root if only is None or needs_all_rows else only
+        _check_has_cases(scope)
         self._skipped_steps = scope.depth
-        rows = opened.rows if is_whole else opened.rows.where(scorer_for(workspace, tree, opened).where(scope))
-        population = census_for(workspace, tree, rows, opened.columns, f"Node {scope.id} in this source")
-        _check_size(scope, population.n - (scope.test.n if scope.test else 0))
-        self._population = population
-        self._sides = sides_of(workspace, replace(tree.settings, folds=None), opened.columns)
+        rows = opened.rows.where(scorer_for(workspace, tree, opened).where(scope)) if scope.depth else opened.rows
+        what = f"Node {scope.id} in this source"
+        population = census_for(workspace, bind(tree.target, opened.columns), settings, rows, opened.columns, what)
+        check_size(scope, population.n - (scope.test.n if scope.test else 0))
+        plan, target = Plan(workspace, population), population.target_for(tree)
 
         # A scale has no place for a value outside its order. If it meets one, it only routes rows from then on.
-        outgrown = self._outgrown_scales()
-        self._searched = tuple(open_ended(each) for each in tree.predictors if each.name not in outgrown)
-        self._predictors = (*self._searched, *outgrown.values())
-        self._tabulator = self._tabulator_of(self._predictors)
-        self._tables: dict[_Way, Parts] = {}
+        outgrown = self._outgrown_scales(plan, target)
+        self.searched = tuple(open_ended(each) for each in tree.predictors if each.name not in outgrown)
+        self._predictors = (*self.searched, *outgrown.values())
+        self.tabulator = Tabulator(plan, target, self._coded(self._predictors), sides)
 
     def store(self) -> None:
         """Code the rows once, where a scratch table is allowed, so that later edits need not read the source."""
-        self._tabulator.expect(10)
+        self.tabulator.store(keep_values=True)
+
+    def extended(self, predictors: Sequence[Variable]) -> Tabulator:
+        """Return a tabulator of the same rows, with more predictors after the tree's own."""
+        return self.tabulator.extended(self._coded(predictors)) if predictors else self.tabulator
 
     def open_node(
         self, tree: TreeModel, node: Node, settings: Settings, own_breaks: Variable | None = None
@@ -78,9 +94,8 @@ class Session:
         path = tuple(_step(predictors, split, child) for split, child in way[self._skipped_steps :])
         if own_breaks:
             predictors.append(own_breaks)
-        extra = predictors[len(self._predictors) :]
-        tabulator = self._tabulator_of(predictors) if extra else self._tabulator
-        target = replace(self._population.target_for(tree), settings=settings)
+        tabulator = self.extended(predictors[len(self._predictors) :])
+        target = replace(tabulator.target, settings=settings, focus=tree.focus)
         spec = TreeSpec(
             target,
             tuple(predictors) or tabulator.predictors,
@@ -89,11 +104,11 @@ class Session:
             uses=uses_of_sides(None, node.test is not None),
             sized_by=top_of(tree, node).totals,
             path=path,
-            unsearched=len(predictors) - len(self._searched),
+            unsearched=len(predictors) - len(self.searched),
             keeps_groups=True,
         )
         parts = self._tables_of(way, tabulator, spec, own_breaks is not None)
-        _check_size(node, round(parts.table(spec.codes(0))[CASES].sum()))
+        check_size(node, round(parts.table(spec.codes(0))[CASES].sum()))
         return tabulator, spec, parts
 
     def _tables_of(self, way: _Way, tabulator: Tabulator, spec: TreeSpec, has_own_breaks: bool) -> Parts:
@@ -114,20 +129,19 @@ class Session:
         if known:
             parts.cells[..., : known.cells.shape[3]] = known.cells
         else:
-            self._tables[way] = replace(parts, cells=parts.cells[..., : sum(self._tabulator.sizes)])
+            self._tables[way] = replace(parts, cells=parts.cells[..., : sum(self.tabulator.sizes)])
         return parts
 
-    def _tabulator_of(self, predictors: Sequence[Variable]) -> Tabulator:
-        coded = tuple(bind(_by_thresholds(each), self._columns) for each in predictors)
-        return Tabulator(self.workspace, self._population, coded, folds=self._sides)
+    def _coded(self, predictors: Sequence[Variable]) -> list[Variable]:
+        return [bind(_by_thresholds(each), self._columns) for each in predictors]
 
-    def _outgrown_scales(self) -> dict[str, Variable]:
+    def _outgrown_scales(self, plan: Plan, target: AnyTarget) -> dict[str, Variable]:
         """Find the predictors with an order of their own that now hold a value outside it, and code them as labels."""
         scales = [open_ended(replace(each, kind=Kind.NOMINAL)) for each in self._tree.predictors if each.custom_order]
         if not scales:
             return {}
-        tabulator = self._tabulator_of(scales)
-        cases = tabulator.scan(Scan(0, (self._population.mean,)))[CASES].sum(axis=(0, 1))
+        tabulator = Tabulator(plan, target, self._coded(scales))
+        cases = tabulator.scan(Scan(0, (plan.population.mean,)))[CASES].sum(axis=(0, 1))
         ends = np.cumsum(tabulator.sizes)
         return {scale.name: scale for scale, end in zip(scales, ends, strict=True) if cases[end - 2]}
 
@@ -142,7 +156,8 @@ def _check_has_cases(node: Node) -> None:
         raise InputError(f"Node {node.id} has no case to split.")
 
 
-def _check_size(node: Node, cases: int) -> None:
+def check_size(node: Node, cases: int) -> None:
+    """Refuse a source that does not give a node the training cases that it has."""
     if cases != node.n:
         raise InputError(
             f"Node {node.id} has {node.n:,} cases, but this source gives it {max(cases, 0):,}. Pass the source and "

@@ -226,10 +226,13 @@ def test_a_tree_of_noise_fails_its_tests_though_rows_repeat():
     assert risk["risk"][1:].tolist() == pytest.approx([0.5, 0.5], abs=0.025)
 
 
-def test_folds_are_drawn_afresh_beside_a_holdout():
+def test_folds_divide_the_rows_that_a_holdout_leaves():
     frame = rows_for("churned").assign(customer=np.arange(4000))
     both = chaid_sql.grow(None, frame, "y", holdout=0.5, folds=2, key="customer")
-    alone = chaid_sql.grow(
-        None, frame[draw(frame.customer) >= 0.5], "y", folds=2, key="customer", seed=1, bins=breaks_of(both)
-    )
-    assert both.model.cross_validation == alone.model.cross_validation
+    drawn, frame = draw(frame.customer), frame.drop(columns="customer")
+    low, high = frame[(drawn >= 0.5) & (drawn < 0.75)], frame[drawn >= 0.75]
+    trees = [chaid_sql.grow(None, each, "y", bins=breaks_of(both)) for each in (high, low)]
+    loss = pd.concat([losses(trees[0], low), losses(trees[1], high)])
+    areas = [tree.evaluate(None, rows).auc for tree, rows in zip(trees, (low, high), strict=True)]
+    area = np.average(areas, weights=[len(low), len(high)])
+    assert both.risk().iloc[-1][["risk", "n", "auc"]].tolist() == pytest.approx([loss.mean(), len(loss), area])
