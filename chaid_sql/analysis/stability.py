@@ -11,7 +11,7 @@ from chaid_sql.analysis.groups import PredictorGroups, kept_groups, with_own_spl
 from chaid_sql.analysis.wording import branch_text
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.tree import Node, TreeModel
-from chaid_sql.splitting.merging import log_alpha
+from chaid_sql.splitting.tables import log_alpha
 from chaid_sql.targets.registry import target_of
 from chaid_sql.targets.tails import Floats
 

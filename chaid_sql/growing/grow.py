@@ -65,6 +65,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
         compared=target.compared,
         notes=(*opened.notes, *found.notes),
         reading=opened.reading,
+        has_stored_names=workspace.dialect.folds_columns_to_upper,
     )
     _check_first(tree)
     sides = Sides.of(workspace, settings, opened.columns, predictors)

@@ -50,7 +50,9 @@ class Session:
         self.workspace = workspace
         self._tree = tree
         self._tables: dict[_Way, Parts] = {}
-        opened = open_source(workspace, where, settings=tree.settings, reading=tree.reading)
+        # The first release drew a holdout from all the columns, whether or not they were in use.
+        in_use = None if tree.settings.rules.hashes_every_column else tree.settings
+        opened = open_source(workspace, where, settings=in_use, reading=tree.reading)
         self._columns = opened.columns
         settings = replace(tree.settings, folds=folds, key=tree.settings.key or tree.settings.cluster)
         sides = Sides.of(workspace, settings, opened.columns, tree.predictors)
