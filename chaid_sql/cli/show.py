@@ -43,7 +43,8 @@ def show(
     step: Annotated[float, option("For percentiles: the percent in each row. Default: 10.", "N")] = 10,
     sample: Annotated[str, option("For gains and confusion: training (the default) or holdout.", "NAME")] = "training",
     source: Annotated[
-        str | None, option("For groups: the tree's own data, read if the tree kept no groups for the node.", "SOURCE")
+        str | None,
+        option("The tree's own data: for the groups of a leaf, or to resample rows for stability.", "SOURCE"),
     ] = None,
     dialect: shared.Dialect = None,
     format: FormatOption = Format.TEXT,
@@ -73,6 +74,9 @@ def show(
         case Table.GROUPS if source and not loaded.model.node(node).groupings:
             with opened(source, flags | {"focus": None, "dialect": dialect}) as data:
                 frame = loaded.groups(node, data.conn, source=data.source, **data.keywords)
+        case Table.STABILITY if source:
+            with opened(source, flags | {"focus": None, "dialect": dialect}) as data:
+                frame = loaded.stability(data.conn, source=data.source, **data.keywords)
         case Table.GROUPS:
             if not loaded.model.node(node).groupings:
                 raise InputError(

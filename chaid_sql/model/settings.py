@@ -154,7 +154,7 @@ class Settings:
         Topic.SIZE,
         _CASES,
         "The cases that each child needs. A number under 1 is a share of all cases.",
-        unset="the larger of 50 and 1%",
+        unset="the larger of 50 and 1%, or less for a group that holds much of a rare target",
     )
     max_children: int | None = option(
         Topic.SIZE, Number(2, limits.MAX_CATEGORIES, whole=True), "The most branches of one split."
