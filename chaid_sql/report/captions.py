@@ -1,17 +1,27 @@
-"""The words and figures on a node, which every picture and the report share."""
+"""The words and figures on a node, which the printed tree, every picture and the report share."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from chaid_sql.analysis.wording import condition_text, label, printable, response_text, statistic_text
-from chaid_sql.model.cells import Totals
+from chaid_sql.analysis.branches import is_by_split
+from chaid_sql.analysis.wording import condition_text, label, name_of, printable, response_name
+from chaid_sql.model.settings import Method
 from chaid_sql.model.splits import Condition
 from chaid_sql.model.tree import Candidate, Node, StopReason, TreeModel
-from chaid_sql.report.notes import METHOD_NAMES, counted
+from chaid_sql.model.variables import Variable
+from chaid_sql.report.figures import counted, figures_of, p_text, percent
+from chaid_sql.report.typeset import shortened
+from chaid_sql.targets.registry import target_of
 
 Trim = Callable[[str], str]
 
+METHOD_NAMES = {
+    Method.CHAID: "CHAID",
+    Method.EXHAUSTIVE: "Exhaustive CHAID",
+    Method.CART: "CART",
+    Method.ID3: "ID3",
+    Method.C45: "C4.5",
+}
 STOP_REASONS = {
     StopReason.PURE: "every case has the same outcome",
     StopReason.CONSTANT: "no predictor varies here",
@@ -21,30 +31,39 @@ STOP_REASONS = {
     StopReason.NOT_SIGNIFICANT: "no predictor is significant",
     StopReason.NO_GAIN: "no predictor brings a gain",
     StopReason.MIN_EFFECT: "the effect is too small",
+    StopReason.MAX_SEGMENTS: "the tree has enough segments",
     StopReason.PRUNED: "the split was pruned",
     StopReason.EDITED: "the split was removed by hand",
 }
+MAY_BE_CHANCE = "may be chance"
+# The most ems that a compared group's name takes as the heading of a column, or on a card.
+_GROUP_EMS = 8
 
 
 def heading(tree: TreeModel) -> str:
-    return f"{METHOD_NAMES[tree.settings.method]} tree for {printable(tree.target.name)}"
+    return f"{METHOD_NAMES[tree.settings.method]} tree for {name_of(tree.target)}"
 
 
-def figure(value: float, pattern: str) -> str:
-    """Format a number, or show a dash where there is none."""
-    return "-" if math.isnan(value) else pattern.format(value)
+def column_name(tree: TreeModel, column: str) -> str:
+    """Return the name by which people know a predictor."""
+    return name_of(tree.variables[column]) if column in tree.variables else printable(column)
 
 
-def percent(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.0005 else figure(share, "{:.1%}")
+def measured(tree: TreeModel) -> str:
+    """Say what is measured in a segment, as in "share with churned = yes" or "mean spend"."""
+    name = response_name(tree)
+    return f"share with {name}" if target_of(tree).words.is_share else name
 
 
-def lift_text(lift: float) -> str:
-    return figure(lift, "{:.2f}" if abs(lift) < 100 else "{:,.0f}" if abs(lift) < 1e5 else "{:.0e}")
-
-
-def response(tree: TreeModel, totals: Totals) -> str:
-    return response_text(tree, tree.response(totals))
+def compared_groups(tree: TreeModel, *, brief: bool = False) -> list[str]:
+    """Name the two groups that a tree compares, the baseline first; none if it compares none."""
+    if tree.compared is None:
+        return []
+    names = [label(value, tree.compared) for value in tree.compared.values]
+    if all(len(name) < 3 or name in ("True", "False") for name in names):
+        # A bare 0 or 1 would pass for a figure.
+        names = [f"{name_of(tree.compared)} {name}" for name in names]
+    return [shortened(name, 1, _GROUP_EMS) for name in names] if brief else names
 
 
 def share_of_cases(tree: TreeModel, node: Node) -> float:
@@ -57,22 +76,16 @@ def size(tree: TreeModel, node: Node) -> str:
 
 
 def phrase(tree: TreeModel, condition: Condition, most: int | None = None, trim: Trim | None = None) -> str:
-    """Word a condition, with at most ``most`` categories. ``trim`` shortens them and the column's name."""
+    """Word a condition plainly, with at most ``most`` categories. ``trim`` shortens them and the column's name."""
     variable = tree.variables[condition.column]
     if trim:
-        seen = condition.seen and tuple(trim(each) if isinstance(each, str) else each for each in condition.seen)
-        condition, variable = replace(condition, seen=seen), replace(variable, name=trim(variable.name))
-    text = condition_text(condition, variable, most=most)
-    # Only an interval's "<=" is ours: a category may be called "<= 50K".
-    return text.replace(" <= ", " ≤ ") if condition.seen is None and "<=" not in variable.name else text
+        variable = _trimmed(variable, condition, trim)
+    return condition_text(condition, variable, most=most, plain=True)
 
 
 def branch(tree: TreeModel, node: Node, most: int | None = None, trim: Trim | None = None) -> str:
-    """Word the step from a node's parent. Standing alone, it needs no brackets around "or missing"."""
-    if node.parent is None:
-        return "All cases"
-    text = phrase(tree, tree.branches[node.id], most, trim)
-    return text[1:-1] if text.endswith(" or missing)") and tree.branches[node.id].seen_missing else text
+    """Word the step from a node's parent."""
+    return "All cases" if node.parent is None else phrase(tree, tree.branches[node.id], most, trim)
 
 
 def rule(tree: TreeModel, node: Node, most: int | None = None) -> list[str]:
@@ -81,35 +94,101 @@ def rule(tree: TreeModel, node: Node, most: int | None = None) -> list[str]:
 
 
 def prediction(tree: TreeModel, node: Node) -> str:
-    return label(tree.prediction(node), tree.target)
+    """Name the class that a node predicts."""
+    return label(target_of(tree).prediction(tree.estimate(node)), tree.target)
 
 
 def shows_prediction(tree: TreeModel) -> bool:
     """Whether the predicted class says something that the rate does not."""
-    return not tree.is_regression and (len(tree.target.values) > 2 or tree.costs is not None)
+    return len(target_of(tree).classes) > 2 or tree.costs is not None
 
 
 def remarks(tree: TreeModel, node: Node) -> list[str]:
     """Return the short lines that only some trees or nodes have."""
-    lines = []
+    lines = _comparison(tree, node)
     if shows_prediction(tree):
-        share = f" ({percent(tree.probabilities(node)[tree.predicted_class(node)])})" if node.n else ""
-        lines.append(f"predicts {prediction(tree, node)}{share}")
-    if node.test:
-        lines.append(
-            f"test: {response(tree, node.test)} in {counted(node.test.n, 'case')}" if node.test.n else "no test case"
-        )
+        lines.append(f"predicts {prediction(tree, node)}{_predicted_share(tree, node)}")
+    if node.test and node.test.n:
+        lines.append(f"test: {figures_of(tree).response(node.test)} in {counted(node.test.n, 'case')}")
+    elif node.test:
+        lines.append("no test case")
     if node.stop_reason and (node.stop_reason is StopReason.EDITED or node.parent is None):
         lines.append(STOP_REASONS[node.stop_reason])
     return lines
 
 
-def split_heading(node: Node, leaks: set[str]) -> str:
+def split_heading(tree: TreeModel, node: Node, *, is_leak: bool = False) -> str:
     assert node.split
-    verb = "Split by hand on" if node.by_hand else "Split on"
-    return f"{'Likely leak:' if node.split.column in leaks else verb} {printable(node.split.column)}"
+    if is_by_split(tree, node):
+        verb = "A tree for each"
+    elif is_leak:
+        verb = "Likely leak:"
+    else:
+        verb = "Split by hand on" if node.by_hand else "Split on"
+    return f"{verb} {column_name(tree, node.split.column)}"
 
 
-def evidence(tree: TreeModel, candidate: Candidate | None) -> str:
-    """Word the test behind a split. A refresh that leaves a node empty leaves it none."""
-    return statistic_text(tree, candidate).replace("chi2", "χ²") if candidate else "no case to test"
+def split_evidence(tree: TreeModel, node: Node) -> list[str]:
+    """Word the test behind a node's split, and any doubt about it. A refresh that empties a node leaves it no test."""
+    if is_by_split(tree, node):
+        return ["never merged"]
+    if node.winner is None:
+        return ["no case to test"]
+    text = evidence(tree, node.winner)
+    return [text, MAY_BE_CHANCE] if node.winner.may_be_chance else [text]
+
+
+def evidence(tree: TreeModel, candidate: Candidate) -> str:
+    """Word a predictor's test for a page, where Greek letters are safe."""
+    return statistic_text(tree, candidate).replace("chi2", "χ²")
+
+
+def statistic_text(tree: TreeModel, candidate: Candidate) -> str:
+    """Word the test behind a split, or the criterion of a method that has no test."""
+    words = target_of(tree).words
+    if candidate.gain is not None:
+        criteria = {Method.ID3: "information gain", Method.C45: "gain ratio"}
+        criterion = criteria.get(tree.settings.method, f"{words.impurity.removesuffix(' index')} decrease")
+        return f"{criterion} {candidate.gain:.3g}"
+    if candidate.df_within is None:
+        test = f"{words.statistic}({_degrees(candidate.df)})"
+    else:
+        test = f"F({_degrees(candidate.df)}, {_degrees(candidate.df_within)})"
+    decimals = 1 if candidate.statistic < 1000 else 0
+    return f"{test} = {candidate.statistic:,.{decimals}f}, p = {p_text(candidate.log_p_adjusted)}"
+
+
+def _degrees(df: float) -> str:
+    return f"{df:.0f}" if df >= 100 else f"{round(df, 1):g}"
+
+
+def _comparison(tree: TreeModel, node: Node) -> list[str]:
+    figures = figures_of(tree)
+    comparison = figures.target.comparison(node.totals)
+    if comparison is None or not node.n:
+        return []
+    groups = zip(compared_groups(tree, brief=True), comparison.responses, comparison.cases, strict=True)
+    lines = [f"95%: {figures.interval(node.totals)}"]
+    lines += [f"{name}: {figures.group_scale.text(response)} of {cases:,}" for name, response, cases in groups]
+    if node.parent is not None:
+        mix, rate = figures.part_of_change(comparison.mix), figures.part_of_change(comparison.rate)
+        lines.append(f"{'of the change: ' if figures.has_clear_change else ''}mix {mix}, rate {rate}")
+    return lines
+
+
+def _predicted_share(tree: TreeModel, node: Node) -> str:
+    if not node.n:
+        return ""
+    target = target_of(tree)
+    predicted = target.classes.index(target.prediction(node.totals))
+    return f" ({percent(target.probabilities(node.totals)[predicted])})"
+
+
+def _trimmed(variable: Variable, condition: Condition, trim: Trim) -> Variable:
+    """Give a variable, and the categories that a condition names, labels that are short enough."""
+    labels = dict(variable.value_labels)
+    for value in condition.seen or ():
+        if isinstance(value, str):
+            labels.setdefault(value, value)
+    short = tuple((value, trim(words)) for value, words in labels.items())
+    return replace(variable, label=trim(variable.display_name), value_labels=short)

@@ -1,75 +1,141 @@
-"""The gains and lift charts, as points on a plot."""
+"""The gains, lift and Qini charts: their curves in the units of the data, and where each point is drawn."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from chaid_sql.analysis.gains import gains_by_node, gains_by_percentile
-from chaid_sql.analysis.risk import ByNode
-from chaid_sql.analysis.wording import printable, response_name, response_text
+from chaid_sql.analysis.wording import label, name_of
 from chaid_sql.model.tree import TreeModel
+from chaid_sql.report.captions import compared_groups, measured
+from chaid_sql.report.figures import amount, figures_of
+from chaid_sql.report.samples import samples
 from chaid_sql.report.typeset import width_of
+from chaid_sql.targets.registry import target_of
 
 PLOT_WIDTH, PLOT_HEIGHT = 440, 240
+# The largest font that a chart's labels take, which is in print.
+_LABEL_SIZE = 13
 
+# Points of (share of the cases taken, value).
 Curve = list[tuple[float, float]]
+
+
+class Mark(NamedTuple):
+    """A point of a curve whose value is written beside it."""
+
+    share: float
+    value: float
+    text: str
 
 
 @dataclass(frozen=True)
 class Chart:
-    """``curves`` holds each line's points in pixels, by name. ``margin`` is the room that the ticks' labels need."""
+    """Curves by name: "random", "training" and any "test". ``marks`` give the values of the last at some deciles."""
 
     title: str
     meaning: str
-    curves: dict[str, str]
+    curves: dict[str, Curve]
     ticks: list[tuple[float, str]]
-    margin: int
+    marks: list[Mark]
+
+    @property
+    def margin(self) -> int:
+        """The pixels that the ticks' labels need."""
+        return max(52, 14 + round(max(width_of(text, _LABEL_SIZE) for _, text in self.ticks)))
+
+    @property
+    def is_rising(self) -> bool:
+        """Whether the marked curve climbs, so that there is room for its values on the left."""
+        return bool(self.marks) and self.marks[0].value < self.marks[-1].value
+
+    def across(self, share: float) -> float:
+        """Return a point's pixels from the left of the plot."""
+        return round(share * PLOT_WIDTH, 1)
+
+    def down(self, value: float) -> float:
+        """Return a point's pixels from the top of the plot."""
+        (lowest, _), (highest, _) = self.ticks[0], self.ticks[-1]
+        return round(PLOT_HEIGHT * (highest - value) / (highest - lowest), 1)
 
 
 def has_gains(tree: TreeModel) -> bool:
-    """Whether a share of the total means anything. It does not for a target with means below zero."""
-    lowest = min(tree.response(tree.estimate(leaf)) for leaf in tree.leaves)
-    return lowest >= 0 and tree.response(tree.root.totals) > 0
+    """Whether a share of the total means anything. It does not if some segment's response is below zero."""
+    target = target_of(tree)
+    return target.has_lift and not any(target.response(leaf.totals) < 0 for leaf in tree.leaves)
 
 
-def total_name(tree: TreeModel) -> str:
-    """Name what gains are a share of."""
-    return f"the total {printable(tree.target.name)}" if tree.is_regression else f"the cases with {response_name(tree)}"
-
-
-def charts(tree: TreeModel, samples: dict[str, ByNode]) -> list[Chart]:
+def charts(tree: TreeModel) -> list[Chart]:
     """Chart each sample against what picking cases at random would give."""
-    by_percentile = {name: gains_by_percentile(tree, totals, 1) for name, totals in samples.items()}
-
-    def cumulative(measure: str, level: float) -> dict[str, Curve]:
-        curves = {name: [(r["percentile"] / 100, r[measure]) for r in rows] for name, rows in by_percentile.items()}
-        return {"random": [(0, level), (1, level)], **curves}
-
-    if not has_gains(tree):
-        curves = cumulative("response", tree.response(tree.root.totals))
-        meaning = f"{response_name(tree)} among the cases taken"
-        return [_chart("Cumulative response", meaning, curves, lambda value: response_text(tree, value))]
-    gains: dict[str, Curve] = {"random": [(0, 0), (1, 1)]}
-    for name, totals in samples.items():
-        rows = gains_by_node(tree, totals)
-        gains[name] = [(0, 0), *((row["cumulative_share"], row["cumulative_gain_share"]) for row in rows)]
+    figures, target = figures_of(tree), target_of(tree)
+    if has_gains(tree):
+        gains = {"random": [(0.0, 0.0), (1.0, 1.0)], **_by_segment(tree, "gain_share")}
+        lifts = {"random": [(0.0, 1.0), (1.0, 1.0)], **_by_percent(tree, "index")}
+        return [
+            _chart("Gains", f"Share reached of {target.gain_name(name_of, label)}", gains, "{:.0%}".format),
+            _chart("Lift", "How many times better than picking at random", lifts, lambda lift: f"{round(lift, 2):g}×"),
+        ]
+    overall = target.response(tree.root.totals)
+    responses = {"random": [(0.0, overall), (1.0, overall)], **_by_percent(tree, "response")}
+    if not figures.is_comparison:
+        return [
+            _chart("Cumulative response", f"The {measured(tree)} in the cases taken", responses, figures.scale.text)
+        ]
+    baseline, other = compared_groups(tree)
     return [
-        _chart("Gains", f"Share reached of {total_name(tree)}", gains, "{:.0%}".format),
-        _chart("Lift", "How many times better than picking at random", cumulative("index", 1), "{:g}×".format),
+        _chart("Qini curve", f"What {other} adds over {baseline} in the cases taken", _qini_curves(tree), amount),
+        _chart("Difference", f"{other} minus {baseline} in the cases taken", responses, figures.scale.text),
     ]
 
 
-def _chart(title: str, meaning: str, curves: dict[str, Curve], tick_text: Callable[[float], str]) -> Chart:
+def _by_segment(tree: TreeModel, measure: str) -> dict[str, Curve]:
+    """Return each sample's running total of a measure, which is a straight line within a segment."""
+    curves = {}
+    for name, totals in samples(tree).items():
+        rows = gains_by_node(tree, totals)
+        curves[name] = [(0.0, 0.0), *((row["cumulative_share"], row[f"cumulative_{measure}"]) for row in rows)]
+    return curves
+
+
+def _by_percent(tree: TreeModel, measure: str) -> dict[str, Curve]:
+    return {
+        name: [(row["percentile"] / 100, row[measure]) for row in gains_by_percentile(tree, totals, 1)]
+        for name, totals in samples(tree).items()
+    }
+
+
+def _qini_curves(tree: TreeModel) -> dict[str, Curve]:
+    """Return each sample's running gain, scaled to the size of the last sample so that they can be compared."""
+    weights = {name: totals[0].weight for name, totals in samples(tree).items()}
+    last = list(weights)[-1]
+    curves = {
+        name: [(share, gain * weights[last] / weights[name]) for share, gain in curve]
+        for name, curve in _by_segment(tree, "gain").items()
+    }
+    return {"random": [(0.0, 0.0), curves[last][-1]], **curves}
+
+
+def _chart(title: str, meaning: str, curves: dict[str, Curve], text: Callable[[float], str]) -> Chart:
     curves = {name: [(x, y) for x, y in curve if math.isfinite(y)] for name, curve in curves.items()}
-    ticks = _round_ticks([y for curve in curves.values() for _, y in curve])
+    ticks = _round_ticks([y for curve in curves.values() for _, y in curve] or [0.0])
+    marks = _marks(list(curves.values())[-1], text)
+    return Chart(title, meaning, curves, [(tick, text(tick)) for tick in ticks], marks)
 
-    def down(value: float) -> float:
-        return round(PLOT_HEIGHT * (ticks[-1] - value) / (ticks[-1] - ticks[0]), 1)
 
-    points = {name: " ".join(f"{x * PLOT_WIDTH:.1f},{down(y)}" for x, y in curve) for name, curve in curves.items()}
-    labels = [(down(tick), tick_text(tick)) for tick in ticks]
-    widest = max(width_of(text, 13) for _, text in labels)
-    return Chart(title, meaning, points, labels, max(52, 14 + round(widest)))
+def _marks(curve: Curve, text: Callable[[float], str]) -> list[Mark]:
+    """Mark every decile, or as many as have room for their values."""
+    if not curve:
+        return []
+    shares, values = zip(*curve, strict=True)
+    deciles = [tenth / 10 for tenth in range(1, 10)]
+    reached = np.interp(deciles, shares, values).tolist()
+    marks = [Mark(share, value, text(value)) for share, value in zip(deciles, reached, strict=True)]
+    widest = max(width_of(mark.text, _LABEL_SIZE) for mark in marks)
+    step = math.ceil(widest / (PLOT_WIDTH / 10))
+    return marks[step - 1 :: step]
 
 
 def _round_ticks(values: list[float]) -> list[float]:

@@ -1,64 +1,72 @@
-"""What the report shows when a node is chosen. It goes to the browser as JSON, which keeps SQL exact."""
-
-from typing import Any
+"""What the report's panel shows when a node is chosen. It goes to the browser as JSON, which keeps SQL exact."""
 
 from chaid_sql.analysis.gains import Record
-from chaid_sql.analysis.records import candidate_records, response_column
-from chaid_sql.analysis.wording import label, printable, response_text
+from chaid_sql.analysis.records import candidate_records
+from chaid_sql.analysis.wording import label, printable
 from chaid_sql.export.statements import where_writer
-from chaid_sql.model.cells import ClassTotals, Moments
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.report import captions
+from chaid_sql.report.figures import figures_of, percent
+from chaid_sql.report.notes import node_warnings
+from chaid_sql.report.segments import figure_columns
+from chaid_sql.targets.registry import target_of
+
+Facts = list[tuple[str, str]]
 
 
-def details(tree: TreeModel, dialect: str) -> dict[str, Any]:
+def details(tree: TreeModel, dialect: str) -> list[Record]:
+    """Return what holds for each node whichever class is in focus."""
     where = where_writer(tree, dialect)
-    return {
-        "classes": [] if tree.is_regression else [label(value, tree.target) for value in tree.target.values],
-        "nodes": [_about(tree, node) | {"sql": where(node)} for node in tree.nodes],
-    }
+    return [about(tree, node) | {"sql": where(node)} for node in tree.nodes]
 
 
-def _about(tree: TreeModel, node: Node) -> Record:
-    name, totals = tree.segment_name(node), node.totals
+def about(tree: TreeModel, node: Node) -> Record:
+    """Return a node's heading, rule and classes, and what became of the predictors tried there."""
+    name = tree.segment_name(node)
     return {
-        "heading": f"Node {node.id}" + (f": {printable(name)}" if name else ""),
+        "heading": f"Node {node.id}: {printable(name)}" if name else f"Node {node.id}",
         "rule": captions.rule(tree, node),
-        "facts": _facts(tree, node),
-        "counts": [f"{count:,}" for count in totals.counts] if isinstance(totals, ClassTotals) else [],
-        "shares": list(map(captions.percent, totals.shares)) if isinstance(totals, ClassTotals) else [],
-        "outcome": _outcome(node),
+        "classes": _classes(tree, node),
+        "outcome": _outcome(tree, node),
+        "warnings": node_warnings(tree, node),
         "candidates": _candidates(tree, node),
     }
 
 
+def facts(tree: TreeModel) -> list[Facts]:
+    """Return each node's figures, as pairs of a name and a text."""
+    columns, figures = figure_columns(tree), figures_of(tree)
+    by_node = []
+    for node in tree.nodes:
+        own = [(column.heading, cell(node).text) for column, cell in columns.items()]
+        if (sd := figures.target.figures(node.totals).get("sd")) is not None:
+            own.append(("Std. dev.", figures.scale.text(sd)))
+        by_node.append(own)
+    return by_node
+
+
+def _classes(tree: TreeModel, node: Node) -> list[tuple[str, str, str]]:
+    target = target_of(tree)
+    if not target.classes:
+        return []
+    classes = zip(target.classes, node.totals.counts, target.probabilities(node.totals), strict=True)
+    return [(label(value, tree.target), f"{count:,}", percent(share)) for value, count, share in classes]
+
+
 def _candidates(tree: TreeModel, node: Node) -> list[Record]:
-    evidence = {each.column: captions.evidence(tree, each) for each in node.candidates}
+    by_column = {each.column: each for each in node.candidates}
+    ranked = [by_column[row["predictor"]] for row in candidate_records(tree, node)]
     return [
         {
-            "predictor": printable(row["predictor"]),
-            "evidence": f"{row['groups']} groups, {evidence[row['predictor']]}" if row["groups"] > 1 else "no split",
-            "chosen": row["chosen"],
+            "predictor": captions.column_name(tree, each.column),
+            "evidence": f"{each.groups} groups, {captions.evidence(tree, each)}" if each.groups > 1 else "no split",
+            "chosen": each is node.winner,
         }
-        for row in candidate_records(tree, node)
+        for each in ranked
     ]
 
 
-def _facts(tree: TreeModel, node: Node) -> list[tuple[str, str]]:
-    measure = response_column(tree)
-    facts = [
-        ("Cases", f"{node.n:,}"),
-        (measure.capitalize(), captions.response(tree, node.totals)),
-        ("Lift", captions.lift_text(tree.lift(node))),
-    ]
-    if node.test:
-        facts += [("Test cases", f"{node.test.n:,}"), (f"Test {measure}", captions.response(tree, node.test))]
-    if isinstance(node.totals, Moments):
-        return [*facts, ("Std. dev.", response_text(tree, node.totals.sd))]
-    return [*facts, ("Predicts", captions.prediction(tree, node))]
-
-
-def _outcome(node: Node) -> str:
+def _outcome(tree: TreeModel, node: Node) -> str:
     if node.split:
-        return f"{captions.split_heading(node, set())}."
+        return f"{captions.split_heading(tree, node)}."
     return f"Not split: {captions.STOP_REASONS[node.stop_reason]}." if node.stop_reason else "Not split."

@@ -5,11 +5,13 @@ import re
 
 from chaid_sql.analysis.importance import likely_leaks
 from chaid_sql.analysis.wording import printable, response_name
-from chaid_sql.model.settings import choice
+from chaid_sql.model.checks import choice
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.report import captions
-from chaid_sql.report.colours import LINE, Tone, lift_tone
+from chaid_sql.report.colours import LINE, Tone, node_tone
+from chaid_sql.report.figures import figures_of
 from chaid_sql.report.layout import Direction
+from chaid_sql.report.notes import sample_notes
 from chaid_sql.report.typeset import wrapped
 
 _FLOWS = {Direction.RIGHT: "LR", Direction.DOWN: "TB"}
@@ -29,7 +31,7 @@ def dot(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
         f'  edge [color="{LINE}", fontname=Helvetica, fontsize=11];',
     ]
     for node, text in _node_texts(tree):
-        fill, ink = lift_tone(tree.lift(node))
+        fill, ink = node_tone(tree, node)
         lines.append(f'  n{node.id} [label={_dot_label(text)}, fillcolor="{fill}", fontcolor="{ink}"];')
         if node.parent is not None:
             lines.append(f"  n{node.parent} -> n{node.id} [label={_dot_label(_branch_text(tree, node))}];")
@@ -44,7 +46,7 @@ def mermaid(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
         lines.append(f"  n{node.id}({_mermaid_label(text)})")
         if node.parent is not None:
             lines.append(f"  n{node.parent} -->|{_mermaid_label(_branch_text(tree, node))}| n{node.id}")
-        by_tone.setdefault(lift_tone(tree.lift(node)), []).append(f"n{node.id}")
+        by_tone.setdefault(node_tone(tree, node), []).append(f"n{node.id}")
     for number, ((fill, ink), nodes) in enumerate(by_tone.items()):
         lines.append(f"  classDef tone{number} fill:{fill},color:{ink},stroke:{LINE}")
         lines.append(f"  class {','.join(nodes)} tone{number}")
@@ -52,18 +54,20 @@ def mermaid(tree: TreeModel, direction: str = Direction.RIGHT) -> str:
 
 
 def _node_texts(tree: TreeModel) -> list[tuple[Node, list[str]]]:
-    leaks, texts = {leak.column for leak in likely_leaks(tree)}, []
+    figures, leaks = figures_of(tree), {leak.column for leak in likely_leaks(tree)}
+    subject = f"difference in {response_name(tree)}" if figures.is_comparison else response_name(tree)
+    texts = []
     for node in tree.nodes:
-        lift = tree.lift(node)
-        lines = [
-            f"Node {node.id}" + (f" · {printable(node.name)}" if node.name else ""),
-            f"{response_name(tree)}: {captions.response(tree, node.totals)}",
-            *[f"lift {captions.lift_text(lift)}"] * (not math.isnan(lift)),
-            captions.size(tree, node),
-            *captions.remarks(tree, node),
-        ]
+        lines = [f"Node {node.id} · {printable(node.name)}" if node.name else f"Node {node.id}"]
+        lines.append(f"{subject}: {figures.response(node.totals)}")
+        if not math.isnan(figures.target.lift(node.totals)):
+            lines.append(f"lift {figures.lift(node.totals)}")
+        lines += [captions.size(tree, node), *captions.remarks(tree, node)]
         if node.split:
-            lines += [captions.split_heading(node, leaks), captions.evidence(tree, node.winner)]
+            lines.append(captions.split_heading(tree, node, is_leak=node.split.column in leaks))
+            lines += captions.split_evidence(tree, node)
+        if node.parent is None:
+            lines += sample_notes(tree)
         texts.append((node, lines))
     return texts
 

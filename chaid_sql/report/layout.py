@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from chaid_sql.model.settings import choice
+from chaid_sql.model.checks import choice
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.report.cards import WIDTH, Cards
 from chaid_sql.report.colours import HIGH

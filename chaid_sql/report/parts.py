@@ -3,9 +3,9 @@
 from collections import deque
 from dataclasses import dataclass
 
-from chaid_sql.model.settings import choice
+from chaid_sql.model.checks import choice
 from chaid_sql.model.tree import Node, TreeModel
-from chaid_sql.report.cards import Cards
+from chaid_sql.report.cards import Cards, CompactCards
 from chaid_sql.report.layout import Direction, Layout, arranged
 
 # The children that a part shows under each of its nodes, by id.
@@ -31,12 +31,13 @@ def cut(
     *,
     unit: str = "part",
     first_number: int = 1,
+    compact: bool = False,
 ) -> list[Part]:
     """Return parts of at most that size in pixels, in reading order. ``unit`` is what the notes call a part.
 
-    A part holds at least a node and one child, even if they need more room.
+    A part holds at least a node and one child, even if they need more room. ``compact`` cards need fewer parts.
     """
-    cutter = _Cutter(Cards(tree), width, height, choice(Direction, direction))
+    cutter = _Cutter(CompactCards(tree) if compact else Cards(tree), width, height, choice(Direction, direction))
     pieces = list(enumerate(cutter.pieces(tree.root), first_number))
     parts: list[Part] = []
     last_seen: dict[int, int] = {}

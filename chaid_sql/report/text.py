@@ -1,87 +1,105 @@
-"""A tree, or its evaluation, as plain text for a terminal."""
+"""A tree as plain text for a terminal."""
 
-import textwrap
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-from chaid_sql.analysis import wording
-from chaid_sql.analysis.gains import Record
-from chaid_sql.analysis.records import risk_records
-from chaid_sql.analysis.risk import area_under_curve, risk, stability_index
-from chaid_sql.analysis.wording import label, printable
-from chaid_sql.model.tree import Counted, Node, TreeModel
+from chaid_sql.analysis.branches import is_by_split
+from chaid_sql.analysis.records import risks
+from chaid_sql.analysis.wording import branch_text, name_of, printable
+from chaid_sql.model.tree import Node, Risk, TreeModel
 from chaid_sql.model.variables import Kind
-from chaid_sql.report.notes import METHOD_NAMES, counted, dropped_notes, leak_notes, risk_name
+from chaid_sql.report import captions, notes
+from chaid_sql.report.figures import counted, figures_of, fit_text
+from chaid_sql.report.markets import drivers_by_market
+from chaid_sql.report.terminal import aligned, joined, paragraph
+from chaid_sql.targets.registry import target_of
 
-_MOST_CATEGORIES = 5
-_WIDTH = 110
+MOST_CATEGORIES = 5
+_MOST_DRIVERS = 4
+
+_Columns = list[tuple[str, Callable[[Node], str]]]
 
 
 def tree_text(tree: TreeModel) -> str:
-    """Lead with each segment's size, rate and lift, then say what was inferred and what was left out."""
-    is_tested = tree.root.test is not None
-    header = ["node", "n", "mean" if tree.is_regression else "rate", "lift", *["test"] * is_tested]
-    shows_class = not tree.is_regression and (len(tree.target.values) != 2 or tree.costs is not None)
-    rows = [[*header, *["predicts"] * shows_class, "segment"]]
+    """Lead with each segment's size and figures, then say how good the tree is and what to know about it."""
+    columns = _columns(tree)
+    rows = [[*(heading for heading, _ in columns), "segment"]]
     for node, drawing in _outline(tree, tree.root, "", ""):
-        lift = tree.lift(node)
-        row = [str(node.id), f"{node.n:,}", wording.response_text(tree, tree.response(node.totals))]
-        row.append(f"{lift:.2f}" if lift == lift else "-")
-        row += [wording.response_text(tree, tree.response(node.test))] if node.test else []
-        row += [label(tree.prediction(node), tree.target)] * shows_class
-        rows.append([*row, drawing + _segment(tree, node)])
-    risks = [f"{each['sample']} {each['risk']:.4g} (SE {each['standard_error']:.2g})" for each in risk_records(tree)]
-    notes = [f"Risk ({risk_name(tree)}): {', '.join(risks)}", *_inferred(tree), *dropped_notes(tree.dropped)]
-    return "\n".join([*_title(tree), "", *_aligned(rows), "", *map(_wrapped, notes + leak_notes(tree))])
+        rows.append([*(cell(node) for _, cell in columns), drawing + _segment(tree, node)])
+    footer = [*quality_lines(tree, risks(tree)), *_predictors(tree), *notes.tree_notes(tree), *notes.warnings(tree)]
+    blocks = [map(paragraph, _title(tree)), aligned(rows), _drivers(tree), map(paragraph, footer)]
+    return joined(*blocks)
 
 
-def evaluation_text(tree: TreeModel, test: Counted) -> str:
-    totals, measure = test.totals, "mean" if tree.is_regression else "rate"
-    loss = risk(tree, totals)
-    fit = f"RMSE {loss.estimate**0.5:.4g}" if tree.is_regression else f"AUC {area_under_curve(tree, totals):.3f}"
-    rows = [["node", "train share", "test share", f"train {measure}", f"test {measure}", "segment"]]
-    for leaf in tree.leaves:
-        sides = (leaf.totals, tree.root.totals), (totals[leaf.id], totals[0])
-        shares = [f"{own.weight / whole.weight:.1%}" for own, whole in sides]
-        responses = [wording.response_text(tree, tree.response(own)) for own, _ in sides]
-        rows.append([str(leaf.id), *shares, *responses, wording.rule_text(tree, leaf, most=_MOST_CATEGORIES)])
-    unseen = [
-        f"{printable(each.column)}: {counted(cases, 'case')} with {what}, never seen in training."
-        for each in test.unseen
-        for cases, what in ((each.new_values, "a new category"), (each.new_missing, "a missing value"))
-        if cases
-    ]
-    summary = (
-        f"{counted(loss.n, 'case')}. Risk ({risk_name(tree)}) {loss.estimate:.4g} (SE {loss.standard_error:.2g}). "
-        f"{fit}. Stability index {stability_index(tree, totals):.3f}."
-    )
-    return "\n".join([summary, *unseen, *dropped_notes(test.dropped), "", *_aligned(rows)])
-
-
-def table_text(columns: Sequence[str], records: Sequence[Record]) -> str:
-    """Lay out records, without the columns that are empty and with any long one last."""
-
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
-        return "" if value is None else printable(", ".join(map(str, value)) if isinstance(value, list) else str(value))
-
-    cells = {name: [name, *(cell(record[name]) for record in records)] for name in columns}
-    shown = [column for column in cells.values() if any(column[1:]) or not records]
-    shown.sort(key=lambda column: max(max(map(len, column)), 30))
-    return "\n".join(line.rstrip() for line in _aligned(list(zip(*shown, strict=True))))
+def quality_lines(tree: TreeModel, by_sample: dict[str, Risk]) -> list[str]:
+    """Give each sample's risk beside that of no tree, and then its figures of fit. A lone sample may have no name."""
+    target = target_of(tree)
+    losses, fits = [], []
+    for sample, each in by_sample.items():
+        error = "" if each.standard_error is None else f" (SE {each.standard_error:.2g})"
+        baseline = "" if each.baseline is None else f", no tree {each.baseline:.4g}"
+        losses.append(f"{sample} {each.estimate:.4g}{error}{baseline}".lstrip())
+        if each.fit:
+            headline, *others = target.FIT_NAMES
+            rest = ", ".join(f"{target.FIT_NAMES[name]} {fit_text(name, each.fit.get(name))}" for name in others)
+            text = f"{sample} {fit_text(headline, each.fit.get(headline))}".lstrip()
+            fits.append(f"{text} ({rest})" if rest else text)
+    lines = [f"Risk ({target.words.risk}): {'; '.join(losses)}"]
+    if fits:
+        lines.append(f"{next(iter(target.FIT_NAMES.values()))}: {'; '.join(fits)}")
+    return lines
 
 
 def _title(tree: TreeModel) -> list[str]:
-    name, classes = printable(tree.target.name), tree.target.values
-    kind = (
-        tree.target.kind
-        if tree.is_regression
-        else f"{tree.target.kind}, {len(classes)} class{'es' * (len(classes) > 1)}"
-    )
+    """Name the tree, and say what any column that could be misread means."""
+    figures, target = figures_of(tree), target_of(tree)
     sizes = f"{counted(tree.root.n, 'case')}, {counted(len(tree.leaves), 'segment')}"
-    lines = [f"{METHOD_NAMES[tree.settings.method]} tree for {name} ({kind}): {sizes}"]
-    return lines if tree.is_regression else [*lines, f"rate = share with {wording.response_name(tree)}"]
+    lines = [f"{captions.heading(tree)} ({target.description}): {sizes}"]
+    if figures.is_comparison:
+        baseline, other = captions.compared_groups(tree)
+        unit = ", in points" if target.words.is_share else ""
+        whole = "share of the overall diff" if figures.has_clear_change else "part of the overall diff"
+        lines.append(f"diff = {other} minus {baseline} in the {captions.measured(tree)}{unit} (not a ratio)")
+        lines.append(f"mix, rate = the {whole} that comes from a segment's size, and from its own diff")
+    elif captions.measured(tree) != f"{target.words.response} {name_of(tree.target)}":
+        lines.append(f"{target.words.response} = {captions.measured(tree)}")
+    return lines
+
+
+def _columns(tree: TreeModel) -> _Columns:
+    figures, target = figures_of(tree), target_of(tree)
+    columns: _Columns = [("node", lambda node: str(node.id)), ("n", lambda node: f"{node.n:,}")]
+    if figures.is_comparison:
+        columns += _comparison_columns(tree)
+    else:
+        columns.append((target.words.response, lambda node: figures.response(node.totals)))
+    if target.has_lift:
+        columns.append(("lift", lambda node: figures.lift(node.totals)))
+    if tree.root.test:
+        columns.append(("test", lambda node: figures.brief(target.response(node.test))))
+    if captions.shows_prediction(tree):
+        columns.append(("predicts", lambda node: captions.prediction(tree, node)))
+    return columns
+
+
+def _comparison_columns(tree: TreeModel) -> _Columns:
+    figures = figures_of(tree)
+    baseline, other = captions.compared_groups(tree, brief=True)
+
+    def margin(node: Node) -> str:
+        low, high = figures.target.interval(node.totals)
+        return figures.brief((high - low) / 2).removeprefix("+")
+
+    def part(value: float) -> str:
+        return figures.part_of_change(value) if figures.has_clear_change else figures.brief(value)
+
+    return [
+        (baseline, lambda node: figures.group_scale.text(figures.comparison(node.totals).responses[0])),
+        (other, lambda node: figures.group_scale.text(figures.comparison(node.totals).responses[1])),
+        ("diff", lambda node: figures.brief(figures.target.response(node.totals))),
+        ("±95%", margin),
+        ("mix", lambda node: part(figures.comparison(node.totals).mix)),
+        ("rate", lambda node: part(figures.comparison(node.totals).rate)),
+    ]
 
 
 def _outline(tree: TreeModel, node: Node, own: str, inherited: str) -> Iterator[tuple[Node, str]]:
@@ -92,27 +110,41 @@ def _outline(tree: TreeModel, node: Node, own: str, inherited: str) -> Iterator[
 
 
 def _segment(tree: TreeModel, node: Node) -> str:
-    text = wording.branch_text(tree, node, most=_MOST_CATEGORIES) + (f'  "{printable(node.name)}"' if node.name else "")
-    if node.winner:
-        return f"{text}  [{printable(node.winner.column)}: {wording.statistic_text(tree, node.winner)}]"
+    text = branch_text(tree, node, most=MOST_CATEGORIES)
+    if node.name:
+        text += f'  "{printable(node.name)}"'
+    if node.split and is_by_split(tree, node):
+        return f"{text}  [a tree for each {captions.column_name(tree, node.split.column)}]"
+    if winner := node.winner:
+        doubt = f", {captions.MAY_BE_CHANCE}" if winner.may_be_chance else ""
+        return f"{text}  [{captions.column_name(tree, winner.column)}: {captions.statistic_text(tree, winner)}{doubt}]"
     return f"{text}  [no split: {node.stop_reason}]" if len(tree.nodes) == 1 else text
 
 
-def _inferred(tree: TreeModel) -> list[str]:
-    by_kind = defaultdict(list)
-    for variable in tree.predictors:
-        by_kind[variable.kind].append(printable(variable.name) + " (rare values pooled)" * variable.pooled)
-    lines = [f"{kind.capitalize()}: {', '.join(by_kind[kind])}" for kind in Kind if by_kind[kind]]
+def _drivers(tree: TreeModel) -> list[str]:
+    """Set the main predictors of each branch of ``by`` side by side."""
+    rows = []
+    for node, shares in drivers_by_market(tree).items():
+        main = [f"{captions.column_name(tree, name)} {share:.0%}" for name, share in shares.items()][:_MOST_DRIVERS]
+        rows.append([branch_text(tree, tree.nodes[node], most=MOST_CATEGORIES), ", ".join(main) or "none"])
+    return aligned([["branch", "drivers, with their importance"], *rows]) if rows else []
+
+
+def _predictors(tree: TreeModel) -> list[str]:
+    """Say what kind each predictor was taken to be, and which columns were left out. Options take these names."""
+    lines = []
+    for kind in Kind:
+        of_kind = [each for each in tree.predictors if each.kind is kind]
+        names = [printable(each.name) + (" (rare values pooled)" if each.pooled else "") for each in of_kind]
+        if names:
+            lines.append(f"{kind.capitalize()}: {', '.join(names)}")
     return lines + [f"Left out: {printable(each.column)} ({printable(each.reason)})" for each in tree.left_out]
 
 
-def _wrapped(note: str) -> str:
-    return textwrap.fill(note, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+def __getattr__(name: str) -> object:
+    # Until api/ and cli/ import these from their new modules.
+    from importlib import import_module
 
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Right-align every column but the last."""
-    widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]) - 1)]
-    return [
-        "  ".join([*(cell.rjust(width) for cell, width in zip(row, widths, strict=False)), row[-1]]) for row in rows
-    ]
+    if moved := {"evaluation_text": "evaluation", "table_text": "terminal"}.get(name):
+        return getattr(import_module(f"chaid_sql.report.{moved}"), name)
+    raise AttributeError(name)

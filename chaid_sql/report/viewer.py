@@ -9,8 +9,8 @@ from chaid_sql.report.rendering import render
 
 
 def stylesheet() -> str:
-    """Return the colours, the base styles and the viewer's own."""
-    return render("viewer/base.css") + render("viewer/viewer.css")
+    """Return the colours, the base styles, and those of the viewer and the charts."""
+    return "\n".join(render(f"viewer/{name}.css") for name in ("base", "viewer", "charts"))
 
 
 def script() -> str:

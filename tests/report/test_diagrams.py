@@ -8,7 +8,7 @@ import pytest
 from tests.report.trees import AWKWARD_COLUMN, RECIPES, SHOWN_VALUES, tree_named
 from tests.support import skip_outside_ci
 
-AWKWARD_BRANCHES = sorted([*(f"{AWKWARD_COLUMN} = {v}" for v in SHOWN_VALUES.values()), f"{AWKWARD_COLUMN} is missing"])
+AWKWARD_BRANCHES = sorted([*(f"{AWKWARD_COLUMN}: {v}" for v in SHOWN_VALUES.values()), f"{AWKWARD_COLUMN}: missing"])
 
 
 def through_graphviz(tree):

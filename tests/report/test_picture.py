@@ -41,10 +41,29 @@ def test_every_kind_of_tree_is_xml_with_a_card_a_node(name):
 def test_a_card_shows_its_branch_size_rate_lift_and_split():
     # 344 of the 470 women survived, and 711 of all 2,201 people.
     *figures, test = words("titanic", 1)
-    assert figures == ["sex = female", "73.2%", "lift 2.27", "470 cases · 21.4% of all", "#1", "Split on class"]
+    assert figures == ["sex: female", "73.2%", "lift 2.27", "470 cases · 21.4% of all", "#1", "Split on class"]
     assert test.startswith("χ²(2) = 130.7, p = ")
     track, survived, died = bars(cards(tree_named("titanic"))[1])
     assert (survived / track, died / track) == pytest.approx((344 / 470, 126 / 470), abs=0.001)
+
+
+def test_the_top_down_picture_has_a_row_a_depth_and_parents_over_their_children():
+    tree = tree_named("titanic")
+    picture = ElementTree.fromstring(tree.to_svg(direction="down"))
+    corners = {
+        int(card.get("data-node")): [float(each) for each in re.findall(r"[\d.]+", card.get("transform"))]
+        for card in picture.iterfind(".//*[@data-node]")
+    }
+    assert len({(node.depth, corners[node.id][1]) for node in tree.model.nodes}) == 4
+    for node in tree.model.nodes:
+        if node.children:
+            (left, below), (right, _) = corners[node.children[0]], corners[node.children[-1]]
+            assert corners[node.id][0] == (left + right) / 2
+            assert corners[node.id][1] < below
+    assert "rankdir=TB" in tree.to_dot(direction="down")
+    assert tree.to_mermaid(direction="down").startswith("flowchart TB")
+    with pytest.raises(chaid_sql.InputError, match=r"direction.*dwon.*down"):
+        tree.to_svg(direction="dwon")
 
 
 def test_a_continuous_target_shows_means_and_f():
@@ -81,9 +100,14 @@ def test_twenty_classes_each_get_a_column():
         ("edited", 0, "Split by hand on age"),
         ("edited", 3, "Split on"),
         ("edited", 1, "the split was removed by hand"),
-        ("edited", 2, "30 < age ≤ 60"),
+        ("edited", 2, "age: over 30, up to 60"),
         ("edited", 3, "Seniors & <co>"),
         ("leaky", 0, "Likely leak: closed"),
+        ("labelled", 0, "Split on Sex"),
+        ("labelled", 1, "Sex: Male"),
+        ("markets", 0, "A tree for each plan"),
+        ("compared", 1, "95%: "),
+        ("compared", 1, "of the change: mix "),
     ],
 )
 def test_what_is_particular_to_a_node_shows(name, node, start):
@@ -92,8 +116,8 @@ def test_what_is_particular_to_a_node_shows(name, node, start):
 
 def test_awkward_values_stay_themselves_and_apart():
     titles = [card.find("{*}title").text.split(": ", 1)[1] for card in cards(tree_named("awkward")).values()]
-    expected = [f"{AWKWARD_COLUMN} = {shown}" for shown in SHOWN_VALUES.values()]
-    assert sorted(titles[1:]) == sorted([*expected, f"{AWKWARD_COLUMN} is missing"])
+    expected = [f"{AWKWARD_COLUMN}: {shown}" for shown in SHOWN_VALUES.values()]
+    assert sorted(titles[1:]) == sorted([*expected, f"{AWKWARD_COLUMN}: missing"])
 
 
 def test_long_labels_that_differ_only_at_the_end_stay_apart():

@@ -82,6 +82,63 @@ def awkward_classes():
     return grown(frame, AWKWARD_COLUMN).rename(0, "</script>\a")
 
 
+def labelled():
+    """A survey as a statistics file holds it: codes, with words for the columns and the codes."""
+    random = np.random.default_rng(0)
+    sex, income = random.integers(1, 3, 4000), random.integers(1, 7, 4000)
+    rating = random.random(4000) < 0.1 + 0.4 * (sex == 1) + 0.3 * (income > 4)
+    frame = pd.DataFrame({"q1": sex, "q2": income, "q3": rating.astype(int)})
+    bands = ["Lowest", "Low", "Lower middle", "Upper middle", "High", "Highest"]
+    value_labels = {"q1": {1: "Male", 2: "Female"}, "q2": dict(enumerate(bands, 1)), "q3": {0: "Good", 1: "Bad"}}
+    labels = {"q1": "Sex", "q2": "Income", "q3": "Credit rating"}
+    return grown(frame, "q3", labels=labels, value_labels=value_labels, alpha_merge=0.001)
+
+
+def pooled():
+    """Two big shops that differ, and hundreds of small ones that are like a few of middling size."""
+    random = np.random.default_rng(0)
+    shops = ["web"] * 1000 + ["mall"] * 1000 + ["kiosk", "stall"] * 40 + [f"s{n}" for n in range(500)] * 3
+    chance = np.select([np.equal(shops, "web"), np.equal(shops, "mall")], [0.1, 0.9], 0.5)
+    frame = pd.DataFrame({"shop": shops, "y": (random.random(len(shops)) < chance).astype(int)})
+    return grown(frame, "y", max_categories=4, alpha_merge=0.001)
+
+
+def trial(effects=(0.06, -0.02), rows=40_000):
+    """An experiment whose treatment has one effect on iOS and another on Android."""
+    random = np.random.default_rng(0)
+    treated, ios = random.random(rows) < 0.5, random.random(rows) < 0.5
+    chance = 0.2 + treated * np.where(ios, *effects)
+    return pd.DataFrame(
+        {
+            "arm": np.where(treated, "treated", "control"),
+            "device": np.where(ios, "iOS", "Android"),
+            "bought": (random.random(rows) < chance).astype(int),
+        }
+    )
+
+
+def policies():
+    random = np.random.default_rng(0)
+    young, years = random.random(5000) < 0.3, random.uniform(0.1, 2, 5000)
+    claims = random.poisson(years * np.where(young, 0.4, 0.1))
+    return pd.DataFrame({"driver": np.where(young, "young", "older"), "years": years, "claims": claims})
+
+
+def many_towns():
+    """Branches of thirty categories each, which no card has room for."""
+    town = np.arange(12_000) % 60
+    y = np.random.default_rng(0).random(12_000) < np.where(town % 2, 0.1, 0.9)
+    return grown(pd.DataFrame({"town": [f"Town{each:02}" for each in town], "y": y}), "y", max_children=2)
+
+
+def eight_classes():
+    random = np.random.default_rng(0)
+    group = np.arange(80)
+    names = [f"A rather long description of class number {each % 8}" for each in group + (group > 70)]
+    frame = pd.DataFrame({"x": group % 8, "y": names, "cases": random.integers(10**6, 10**8, 80)})
+    return grown(frame, "y", frequency="cases", kinds={"x": "nominal"})
+
+
 RECIPES = {
     "titanic": lambda: grown(ROOT / "examples/titanic.csv", "survived", frequency="people"),
     "hr": lambda: grown(shared("data/hr_job_change.csv"), "target", max_depth=5, holdout=0.3),
@@ -103,9 +160,23 @@ RECIPES = {
     "long_labels": long_labels,
     "awkward": lambda: grown(awkward_rows(), "y", **LOOSE),
     "awkward_classes": awkward_classes,
+    "labelled": labelled,
+    "pooled": pooled,
+    "top_two": lambda: of_customers("grade", kinds={"grade": "ordinal"}, focus=[2, 3]),
+    "compared": lambda: grown(trial(), "bought", compare="arm", baseline="control", holdout=0.3),
+    "no_overall_change": lambda: grown(trial((0.04, -0.04)), "bought", compare="arm", baseline="control"),
+    "ratio": lambda: grown(policies(), "claims", per="years"),
+    "markets": lambda: of_customers(by="plan", max_depth=2),
+    "sampled": lambda: of_customers(sample=0.5),
+}
+# Trees for one test each.
+SPECIAL = {
+    "large": lambda: grid((3, 3, 3, 3, 3), 30_000, classes=4),
+    "many_towns": many_towns,
+    "eight_classes": eight_classes,
 }
 
 
 @cache
 def tree_named(name):
-    return RECIPES[name]()
+    return (RECIPES | SPECIAL)[name]()

@@ -2,6 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const details = JSON.parse(byId("node-details").textContent);
+let described;
 
 function make(tag, className, ...content) {
   const element = Object.assign(document.createElement(tag), { className });
@@ -9,17 +10,26 @@ function make(tag, className, ...content) {
   return element;
 }
 
+// Fills a part of the panel. A part with nothing to say is hidden, with its heading.
+function fill(part, content) {
+  const element = byId(`details-${part}`);
+  element.replaceChildren(...content);
+  (element.closest(".optional") ?? element).hidden = content.length === 0;
+}
+
 function describe(id) {
   const about = details.nodes[id];
-  const fill = (part, content) => byId(`details-${part}`)?.replaceChildren(...content);
   for (const part of ["heading", "sql", "outcome"]) fill(part, [about[part]]);
   fill("rule", about.rule.map((step, at) => make("li", "", at ? make("i", "", "and ") : "", step)));
-  fill("facts", about.facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value))));
+  fill("facts", details.facts[id].map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value))));
+  fill("warnings", about.warnings.map((warning) => make("li", "warning", warning)));
   fill("candidates", about.candidates.map(({ predictor, evidence, chosen }) =>
     make("li", chosen ? "chosen" : "", predictor, make("small", "", evidence))));
-  fill("classes", details.classes.map((name, at) =>
-    make("tr", "", make("td", "", name), make("td", "number", about.counts[at]), make("td", "number", about.shares[at]))));
+  fill("classes", about.classes.map(([name, cases, share]) =>
+    make("tr", "", make("td", "", name), make("td", "number", cases), make("td", "number", share))));
   byId("copy").textContent = "Copy";
+  if (id !== described) byId("details").scrollTop = byId("details-sql").scrollTop = 0;
+  described = id;
 }
 
 byId("copy").addEventListener("click", async () => {
@@ -33,3 +43,5 @@ byId("copy").addEventListener("click", async () => {
     byId("copy").textContent = "Press Ctrl+C";
   }
 });
+
+const treeView = new TreeView(byId("tree"), { onChoose: describe });

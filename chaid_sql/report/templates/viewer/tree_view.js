@@ -30,6 +30,7 @@ class TreeView {
     const frame = this.viewport.element;
     const { scrollLeft, scrollTop } = frame;
     const before = this.tree;
+    const hadFocus = frame.contains(document.activeElement);
     frame.innerHTML = markup;
     this.tree = new FoldingTree(this.viewport.drawing);
     if (keepFolds) for (const node of this.tree.nodes) node.folded = before.byId.get(node.id).folded;
@@ -37,6 +38,7 @@ class TreeView {
     this.#redraw(this.tree.byId.get(chosenId) ?? this.tree.root);
     if (before) frame.scrollTo(scrollLeft, scrollTop);
     if (!keepFolds) this.#reveal();
+    if (hadFocus) this.chosen.element.focus({ preventScroll: true });
   }
 
   // Chooses a node, and shows it at a size that can be read.
