@@ -12,7 +12,7 @@ from chaid_sql.export.codec import to_json
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import Counted, TreeModel
-from chaid_sql.report.text import evaluation_text
+from chaid_sql.report.evaluation import evaluation_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -29,7 +29,7 @@ def print_json(value: Any) -> None:
 
 def print_table(frame: "DataFrame", style: Format) -> None:
     from chaid_sql.export.spreadsheet import as_text
-    from chaid_sql.report.text import table_text
+    from chaid_sql.report.terminal import table_text
 
     records: list[Any] = frame.astype(object).where(frame.notna(), None).to_dict("records")
     if style is Format.JSON:
