@@ -17,7 +17,8 @@ from chaid_sql.backends.duckdb.counting import DuckDBCounting
 from chaid_sql.backends.duckdb.dialect import DUCKDB
 from chaid_sql.backends.duckdb.driver import PERFECT_HASH_BITS, DuckDBDriver, embedded_connection, when_free
 from chaid_sql.backends.errors import one_line
-from chaid_sql.model.errors import ChaidError, InputError
+from chaid_sql.model.errors import ChaidError, DatabaseError, InputError
+from chaid_sql.model.redaction import redacted
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.expressions import literal
@@ -42,7 +43,7 @@ _CAST_TYPES = dict.fromkeys(["timestamp_s", "timestamp_ms", "timestamp_ns"], Val
 }
 _COLUMNAR_OPERATORS = re.compile(r"PROJECTION|FILTER|UNION|EMPTY_RESULT|SEQ_SCAN|\w*(PARQUET|ARROW|PANDAS)\w*")
 _INPUT_ERRORS = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.IOException)
-_FAILED_WRITE = re.compile(r"(?i)IO Error.*(could not (write|fsync|truncate)|no space|too large|quota)")
+_FAILED_WRITE = re.compile(r"(?i)could not (write|fsync|truncate)|no space|too large|quota")
 # What only the user's own connection can see.
 _COUNT_SESSION_OBJECTS = """SELECT COUNT(*) FROM (
 SELECT 1 FROM duckdb_tables() WHERE temporary UNION ALL SELECT 1 FROM duckdb_views() WHERE temporary AND NOT internal
@@ -171,7 +172,9 @@ class DuckDB(Engine):
             raise KeyboardInterrupt from None
         if isinstance(error, duckdb.BinderException | duckdb.CatalogException | duckdb.ParserException):
             return InputError(one_line(error))
-        if isinstance(error, _INPUT_ERRORS) and not _FAILED_WRITE.search(str(error)):
+        if isinstance(error, duckdb.IOException) and _FAILED_WRITE.search(str(error)):
+            return DatabaseError(one_line(error), redacted(sql))
+        if isinstance(error, _INPUT_ERRORS):
             return InputError(self._reason(error, sql))
         return super()._explained(error, sql)
 
