@@ -1,4 +1,6 @@
--- The same totals as counts_sets.sql, as a UNION ALL of counts_branch.sql. DuckDB keeps coded rows for all
--- the branches, and lets each branch read raw rows for itself, since it then reads its own column alone.
-WITH chaid_shared AS (SELECT * FROM :rows AS chaid_rows)
-SELECT * FROM :branches AS chaid_branches
+-- The same totals as counts_sets.sql, from a SELECT like this for each column, joined by UNION ALL. An engine that
+-- stores columns apart then reads each one alone, and on all its processors.
+SELECT :item AS chaid_item, :results
+FROM :rows AS chaid_source
+WHERE :condition
+GROUP BY :groups

@@ -102,7 +102,7 @@ def _verdict(plan: Plan, request: ProfileRequest, counts: _Counts) -> Verdict:
         return Verdict.UNIQUE
     is_all_different = distinct >= cases or (distinct >= 1000 and distinct * 10 >= cases * 9)
     is_dense = request.variable.value_type is ValueType.INTEGER and counts.span < cases * 2
-    if distinct > _FEW_VALUES and is_all_different and is_dense:
+    if distinct > _FEW_VALUES and is_all_different and is_dense and not request.is_amount:
         return Verdict.COUNTER
     # Fillers such as 0 and -1 do not count. One long value that recurs is a code, not an identifier.
     is_mostly_long = counts.long * 4 >= counts.several_digits * 3

@@ -85,8 +85,8 @@ def _guarded(request: ProfileRequest, column: Column, settings: Settings) -> Pro
         return request
     if is_named:
         return replace(request, detects_identifiers=True, unique_percent=100)
-    request = replace(request, detects_identifiers=True)
-    is_key = value_type is ValueType.UUID or _KEY_NAME.search(column.name) or getattr(column, "is_row_label", False)
+    request = replace(request, detects_identifiers=True, is_amount=column.declared_kind is Kind.CONTINUOUS)
+    is_key = value_type is ValueType.UUID or _KEY_NAME.search(column.name) or column.is_row_label
     if is_key:
         return replace(request, most=max(settings.max_categories, request.kept), unique_percent=_OVER_HALF)
     return request if value_type.is_number else replace(request, unique_percent=_OVER_HALF)

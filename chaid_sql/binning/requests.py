@@ -40,6 +40,8 @@ class ProfileRequest:
     unique_percent: int = 101
     # Whether to look for addresses, prose, running numbers and the like.
     detects_identifiers: bool = False
+    # A file wrote it as an amount, such as 1,500, so it is no running number.
+    is_amount: bool = False
     # Whether a label that only a handful of cases hold stays in the database.
     pools_rare_labels: bool = False
 

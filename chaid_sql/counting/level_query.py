@@ -35,7 +35,7 @@ class Scan:
 
 @dataclass(frozen=True)
 class LevelQuery:
-    """Writes level_tables.sql for one scan. ``first_slots`` says where each predictor's codes start in the result."""
+    """Writes level.sql for one scan. ``first_slots`` says where each predictor's codes start in the result."""
 
     counting: CountingSql
     coded: CodedRows
@@ -50,7 +50,7 @@ class LevelQuery:
         rows, part = counting.routed(self._copied_rows(), self.scan.route, self._read_by_fork)
         totals = self.target.aggregates(internal_column(_CENTRE))
         statement = template(
-            "level_tables",
+            "level",
             coded=rows,
             part=part,
             key=self._key(),

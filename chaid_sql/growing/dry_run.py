@@ -14,7 +14,7 @@ from chaid_sql.model.roles import ROLES, choose_predictors, resolve_names
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import Dropped
 from chaid_sql.model.variables import Column, find_column
-from chaid_sql.sources.opening import open_source
+from chaid_sql.sources.opening import open_for_growing
 from chaid_sql.targets.census import Population, cases_of
 from chaid_sql.targets.design import Design
 
@@ -56,7 +56,7 @@ def plan_growth(workspace: Workspace, settings: Settings) -> DryRun:
     """Open the source without copying it, and ask the plan what it would do."""
     access = workspace.access
     workspace.access = replace(access, temp_tables=False)
-    opened = open_source(workspace, settings.where, settings=settings)
+    opened = open_for_growing(workspace, settings)
     workspace.access = access
     settings = resolve_names(settings, opened.columns)
     target = find_column(opened.columns, settings.target)

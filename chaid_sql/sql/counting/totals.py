@@ -13,7 +13,7 @@ ITEM, VALUE = "chaid_item", "chaid_value"
 
 
 class Shape(Enum):
-    """How totals by many columns come from one statement. Each has a template, ``counts_*.sql``."""
+    """How totals by many columns come from one statement. Each has a template, ``counts_<shape>.sql``."""
 
     SETS = "sets"
     CROSS = "cross"
@@ -62,7 +62,7 @@ def branch(
     rows: Expr, item: int, results: Sequence[Expr], groups: Sequence[Expr], condition: Expr | None = None
 ) -> Expr:
     """Total by one item alone, as a branch of a ``union``."""
-    return template("counts_by_one", rows=rows, item=number(item), results=results, groups=groups, condition=condition)
+    return template("counts_union", rows=rows, item=number(item), results=results, groups=groups, condition=condition)
 
 
 def union(branches: Sequence[Expr]) -> Expr:

@@ -133,7 +133,7 @@ def test_awkward_names_work_in_every_role(conn, name):
         ("NULL::TEXT", "always missing"),
         ("'nan'::DOUBLE", "always missing"),
         ("i", "identifier-like: a running number"),
-        ("md5(i::TEXT)", "identifier-like: over half as many values as cases"),
+        ("md5(i::TEXT)", "identifier-like: over half as many values as non-missing cases"),
         ("md5(i::TEXT)::UUID", "identifier-like: a key with too many values"),
         ("'user' || i % 50 || '@example.com'", "e-mail addresses or free text"),
         ("repeat('word ', 30) || i % 50", "e-mail addresses or free text"),
