@@ -9,10 +9,12 @@ from typing import Annotated
 
 import typer
 
-from chaid_sql.cli import apply, dbt, grow, report, show
+from chaid_sql.cli import apply, dbt, explore, grow, report, show
 from chaid_sql.cli.command import Command
 from chaid_sql.cli.exits import BAD_INPUT, DATABASE_FAILURE, OUTPUT_LOST
 from chaid_sql.model.errors import ChaidError, DatabaseError, WriteError
+
+_COMMANDS = (grow.grow, show.show, explore.explore, report.report, show.sql, apply.score, apply.evaluate, dbt.dbt)
 
 app = typer.Typer(
     help="Grow CHAID segmentation trees where the data lives, and ship them as SQL.",
@@ -24,7 +26,7 @@ app = typer.Typer(
     # Rich tracebacks print local variables, which may hold credentials.
     pretty_exceptions_enable=False,
 )
-for command in (grow.grow, show.show, report.report, show.sql, apply.score, apply.evaluate, dbt.dbt):
+for command in _COMMANDS:
     app.command(cls=Command, no_args_is_help=True)(command)
 
 

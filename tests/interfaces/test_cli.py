@@ -71,7 +71,7 @@ def test_help_loads_nothing_heavy():
 
 
 def test_help_and_version(command):
-    for name in ("grow", "show", "report", "sql", "score", "evaluate", "dbt"):
+    for name in ("grow", "show", "explore", "report", "sql", "score", "evaluate", "dbt"):
         assert f"  {name} " in command("--help")
         assert "--config" in command(name, "-h")
     assert command("--version").startswith("chaid-sql 0.")
