@@ -1,7 +1,7 @@
 """Google BigQuery."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from importlib import import_module
@@ -9,18 +9,19 @@ from typing import Any, ClassVar
 from urllib.parse import unquote
 
 import pyarrow as pa
+from sqlglot import Expr
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine, Scratch
 from chaid_sql.backends.drivers import Client, Field, table_of
 from chaid_sql.model.errors import DatabaseError
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.totals import Shape as Totals
-from chaid_sql.sql.dialects import Dialect, Replacing, Shape
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.dialects import Dialect, Replacing
+from chaid_sql.sql.relations import Rows
 
 BIGQUERY = Dialect(
     "bigquery",
-    shape=Shape.SETS,
     replacing=Replacing.ONE_STATEMENT,
     folds_table_names=False,
     # A project's name may start with a domain, as in example.com:project.
@@ -81,8 +82,12 @@ class BigQueryClient(Client):
 
 
 class BigQueryCounting(CountingSql):
-    level_shape = Totals.SETS
-    profile_shape = Totals.SETS
+    level_shape = Shape.SETS
+    profile_shape = Shape.SETS
+
+    def sample(self, rows: Rows, names: Sequence[str], size: int, share: float) -> Expr | None:
+        """A LIMIT is billed for whole columns."""
+        return None
 
 
 class BigQuery(Engine):

@@ -16,8 +16,8 @@ from chaid_sql.backends.interrupts import in_background
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.totals import Shape as Totals
-from chaid_sql.sql.dialects import Dialect, Replacing, Shape
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.dialects import Dialect, Replacing
 
 _WRAPPED_TYPE = re.compile(r"^(?:(?:LowCardinality|Nullable)\()+(.*?(?:\(.*?\))?)\)+$", re.DOTALL)
 # These would cut a result short or change what our statements mean, so any that the user has changed is put back.
@@ -51,7 +51,6 @@ def _exactly(count: exp.Count) -> Expr:
 
 CLICKHOUSE = Dialect(
     "clickhouse",
-    shape=Shape.SETS,
     # Well under the 256 KiB of text allowed, which keeps a statement under 50,000 syntax elements too.
     most_bytes=120_000,
     replacing=Replacing.ONE_STATEMENT,
@@ -111,8 +110,8 @@ class ClickHouseConnect(Client):
 
 class ClickHouseCounting(CountingSql):
     # Three to six times as fast as a cross join.
-    level_shape = Totals.SETS
-    profile_shape = Totals.SETS
+    level_shape = Shape.SETS
+    profile_shape = Shape.SETS
 
 
 class ClickHouse(Engine):

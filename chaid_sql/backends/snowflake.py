@@ -14,12 +14,11 @@ from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.totals import Shape as Totals
-from chaid_sql.sql.dialects import Dialect, Replacing, Shape
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.dialects import Dialect, Replacing
 
 SNOWFLAKE = Dialect(
     "snowflake",
-    shape=Shape.SETS,
     replacing=Replacing.ONE_STATEMENT,
     folds_columns_to_upper=True,
     # Even with an exponent, a bare number is a decimal.
@@ -47,8 +46,8 @@ class SnowflakeConnector(Driver):
 
 
 class SnowflakeCounting(CountingSql):
-    level_shape = Totals.SETS
-    profile_shape = Totals.SETS
+    level_shape = Shape.SETS
+    profile_shape = Shape.SETS
 
 
 class Snowflake(Engine):

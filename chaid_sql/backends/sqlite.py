@@ -35,7 +35,6 @@ SQLITE = Dialect(
     qualifies=True,
     deepest_case=5,
     rewrites={exp.Values: _numbered_columns},
-    fence="LIMIT 9223372036854775807 OFFSET 0",
     infinity="9e999",
     quotient="x / y",
     exact_text="CAST(x AS TEXT) COLLATE BINARY",

@@ -9,12 +9,11 @@ from chaid_sql.backends.base import Engine
 from chaid_sql.backends.drivers import CancellableCursors, Driver
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.totals import Shape as Totals
-from chaid_sql.sql.dialects import Dialect, Shape
+from chaid_sql.sql.counting.totals import Shape
+from chaid_sql.sql.dialects import Dialect
 
 TRINO = Dialect(
     "trino",
-    shape=Shape.EXPLODE,
     epoch="TO_UNIXTIME(x)",
     is_nan="IS_NAN(x)",
     quotient="x / y",
@@ -41,8 +40,8 @@ class TrinoDriver(CancellableCursors):
 
 class TrinoCounting(CountingSql):
     # Grouping sets would carry every column through every set.
-    level_shape = Totals.EXPLODE
-    profile_shape = Totals.EXPLODE
+    level_shape = Shape.EXPLODE
+    profile_shape = Shape.EXPLODE
 
 
 class Trino(Engine):

@@ -12,17 +12,6 @@ from sqlglot import Expr, exp
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.templates import enclosed
 
-_BRANCHING_ROWS = 40_000
-
-
-class Shape(Enum):
-    """How totals by many columns come from one statement. Each has a template, ``counts_<shape>.sql``."""
-
-    SETS = "sets"
-    CROSS = "cross"
-    UNION = "union"
-    EXPLODE = "explode"
-
 
 class Replacing(Enum):
     """How a new table takes the place of an old one, so that a failure loses neither."""
@@ -38,18 +27,12 @@ class Dialect:
     """A dialect's capabilities. Fields that hold SQL are in the dialect's own syntax, about values ``x`` and ``y``."""
 
     name: str
-    shape: Shape = Shape.CROSS
     # The most columns tabulated by one statement, and its longest text.
     most_items: int = 48
     most_bytes: int = 900_000
-    # A stored sample pays for its extra statements.
-    samples: bool = False
-    # Only a GROUP BY of its own for each column is spread over the processors.
-    branches: bool = False
     replacing: Replacing = Replacing.RENAMES
+    # What CREATE TABLE needs beside the name.
     table_options: str = ""
-    # Constant lists that can be indexed and searched, and one-byte integers: DuckDB's fast path.
-    lists: bool = False
     # An unknown quoted name is read as a string, so exported SQL must qualify its columns.
     qualifies: bool = False
     # An unquoted name is stored in one case, so a table's is folded to it before it is quoted.
@@ -60,12 +43,8 @@ class Dialect:
     table_pattern: str | None = None
     # How deeply CASEs may nest, where a tree can be deeper.
     deepest_case: int | None = None
-    # Ends a subquery whose columns would otherwise be computed again at each use.
-    fence: str | None = None
     # For a kind of node that sqlglot's own form would get wrong here, what to put in its place.
     rewrites: Mapping[type[Expr], Callable[[Any], Expr]] = field(default_factory=dict, compare=False)
-    # Where x is in the array y, from 1, or 0; given where that is quicker than a CASE.
-    position: str | None = None
     # The seconds from 1970 to an instant.
     epoch: str | None = None
     # True of NaN; None where there is no such value.
@@ -75,6 +54,7 @@ class Dialect:
     double: str | None = None
     # Where infinity cannot be cast from its name.
     infinity: str | None = None
+    # The whole part of x / y, for integers that are not negative.
     quotient: str = "CAST(FLOOR(x / y) AS BIGINT)"
     # Text that compares byte by byte, whatever the column's type and collation, and the length of such text.
     exact_text: str = "CAST(x AS VARCHAR)"
@@ -96,21 +76,6 @@ class Dialect:
     type_name: str | None = None
     is_untyped: bool = False
 
-    def shape_for(self, rows: int, *, by_column: bool = False) -> Shape:
-        """``by_column`` says that each column can be read alone at little cost."""
-        # On few rows, planning a branch for each column costs more than running them all.
-        if rows < _BRANCHING_ROWS:
-            return Shape.CROSS if self.shape is Shape.UNION else self.shape
-        return Shape.UNION if by_column and self.branches else self.shape
-
-    def fenced(self, rows: Expr) -> Expr:
-        """Have a SELECT's columns computed once for each row."""
-        if self.fence:
-            ending = self.fragment(f"SELECT 1 {self.fence}")
-            for clause in ("limit", "offset"):
-                rows.set(clause, ending.args.get(clause))
-        return rows
-
     def render(self, statement: Expr, *, pretty: bool = False) -> str:
         """Return SQL text. It may alter the tree, which is not copied."""
         if self.rewrites:
@@ -128,12 +93,6 @@ class Dialect:
             if filled:
                 column.replace(filled if len(filled) > 1 else enclosed(filled[0]))
         return expression
-
-
-def find_dialect(name: str) -> Dialect:
-    from chaid_sql.backends import registry
-
-    return registry.find_dialect(name)
 
 
 @cache

@@ -211,22 +211,6 @@ def pick(index: Expr, options: Sequence[Expr]) -> Expr:
     return case(((number(at), option) for at, option in enumerate(options[:-1])), options[-1], on=index)
 
 
-def lookup(index: Expr, numbers: Sequence[float], dialect: Dialect) -> Expr:
-    """Choose ``numbers[index]``."""
-    if len(set(numbers)) == 1:
-        return number(numbers[0])
-    if dialect.lists:
-        return list_item(numbers, plus(cast(index, Type.BIGINT), 1))
-    return pick(index, [number(each) for each in numbers])
-
-
-def list_item(numbers: Sequence[float], position: Expr) -> Expr:
-    """Index a constant list from 1. Written as one string, it costs neither sqlglot nor DuckDB a node an entry."""
-    element = exp.DataType(this=Type.INT if all(isinstance(each, int) for each in numbers) else Type.DOUBLE)
-    list_type = exp.DataType(this=Type.ARRAY, expressions=[element], nested=True)
-    return call("LIST_EXTRACT", exp.Cast(this=exp.Literal.string(str(list(numbers))), to=list_type), position)
-
-
 def search(value: Expr, bounds: Sequence[Expr], results: Sequence[Expr]) -> Expr:
     """Choose ``results[i]`` for the first bound with ``value <= bounds[i]``, else the last, by binary search.
 

@@ -39,6 +39,8 @@ class Backend:
     dialect, quote, mark = None, '"', "%s"
     # What the library must be told, if it cannot recognise the engine.
     told = None
+    # Which server it is, where its dialect has several.
+    server = None
     types: ClassVar = {
         **{"bool": "BOOLEAN", "int64": "BIGINT", "double": "DOUBLE PRECISION", "float": "REAL", "string": "TEXT"},
         **{"date32[day]": "DATE", "timestamp[us]": "TIMESTAMP", "time64[us]": "TIME"},

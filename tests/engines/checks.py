@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import chaid_sql
+from chaid_sql.counting.plan import Plan, Thresholds
 from tests.engines.backends import REAL
 from tests.engines.stand_ins import STAND_INS
 from tests.support import assert_same_tree, leaf_sizes
@@ -28,6 +29,11 @@ def loaded(db, name, data):
     table = pa.table(columns, [db.name(column) for column in table.column_names])
     db.load(name, table)
     return table
+
+
+def plan_as_for_a_large_table(monkeypatch, sample_rows=300):
+    """Have a small table take a sample, a histogram, a pilot tree and stored codes."""
+    monkeypatch.setattr(Plan, "thresholds", Thresholds(large_rows=1, pilot_rows=0, sample_rows=sample_rows))
 
 
 def read_csv(path):

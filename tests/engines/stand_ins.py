@@ -44,7 +44,7 @@ class Databricks(Spark):
 class Snowflake(Backend):
     """Snowflake's own connector, talking to fakesnow, which translates each statement for DuckDB."""
 
-    dialect = "snowflake"
+    dialect = server = "snowflake"
     types = Backend.types | {"timestamp[us]": "TIMESTAMP_NTZ", "timestamp[us, tz=UTC]": "TIMESTAMP_TZ"}
     lacks = ("float", "not finite")
 

@@ -5,9 +5,8 @@ from contextlib import closing
 import pytest
 
 import chaid_sql
-from chaid_sql.counting import tabulator as tabulate
 from tests.engines.backends import MARIADB, POSTGRES_URL, needs
-from tests.engines.checks import grow, loaded, on
+from tests.engines.checks import grow, loaded, on, plan_as_for_a_large_table
 from tests.support import assert_same_tree, customers, predictors_and
 
 FRAME = predictors_and(customers(1500), "churned")
@@ -109,7 +108,7 @@ def test_without_a_snapshot_a_change_is_detected(db):
 @pytest.mark.parametrize("ending", [None, RuntimeError, KeyboardInterrupt])
 def test_scratch_tables_are_gone_however_growing_ends(db, ending, expected, monkeypatch):
     loaded(db, "customers", FRAME)
-    monkeypatch.setattr(tabulate, "LARGE_ROWS", 0)
+    plan_as_for_a_large_table(monkeypatch)
     held = []
 
     def look():

@@ -8,10 +8,15 @@ import pandas as pd
 import pytest
 
 import chaid_sql
-from chaid_sql.counting import tabulator as tabulate
-from chaid_sql.growing import grow as growing
 from tests.engines.backends import POSTGRES_URL, needs
-from tests.engines.checks import assert_exported_sql_gives_the_leaves, grow, grows_duckdbs_tree, loaded, on
+from tests.engines.checks import (
+    assert_exported_sql_gives_the_leaves,
+    grow,
+    grows_duckdbs_tree,
+    loaded,
+    on,
+    plan_as_for_a_large_table,
+)
 from tests.support import customers, from_counts, predictors_and
 
 SIZES = {"small": (90, 10), "it's \\ large": (50, 50), "huge": (10, 90)}
@@ -115,8 +120,7 @@ def test_sqlite_columns_take_the_type_of_their_values(db):
 @on("sqlite", "postgres", "mariadb", "clickhouse", "spark")
 def test_the_plan_for_a_large_table_gives_the_same_tree(db, monkeypatch):
     """Packed codes, a stored sample and a guess, with values that only the last rows have."""
-    monkeypatch.setattr(tabulate, "LARGE_ROWS", 0)
-    monkeypatch.setattr(growing, "LARGE_ROWS", 0)
+    plan_as_for_a_large_table(monkeypatch, sample_rows=2000)
     frame = predictors_and(customers(45_000), "churned").round({"noise": 2})
     frame.loc[44_800:, ["plan", "visits"]] = ["legacy", 9]
     frame.loc[44_900:, "plan"] = None

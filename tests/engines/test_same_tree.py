@@ -17,6 +17,7 @@ from tests.engines.checks import (
     grows_duckdbs_tree,
     loaded,
     on,
+    plan_as_for_a_large_table,
     read_csv,
 )
 from tests.support import (
@@ -127,8 +128,11 @@ def typed_columns():
     }
 
 
-@on(*EVERY)
-def test_every_type(db):
+@on(*EVERY, "connect")
+@pytest.mark.parametrize("is_large", [False, True])
+def test_every_type(db, is_large, monkeypatch):
+    if is_large:
+        plan_as_for_a_large_table(monkeypatch)
     columns = {
         name: values.take(np.arange(900) % len(values))
         for name, values in typed_columns().items()

@@ -1,18 +1,14 @@
 """DuckDB's SQL."""
 
-from chaid_sql.sql.dialects import Dialect, Replacing, Shape
+from chaid_sql.sql.dialects import Dialect, Replacing
 
 DUCKDB = Dialect(
     "duckdb",
-    shape=Shape.UNION,
     most_items=128,
     most_bytes=2**40,
     replacing=Replacing.ONE_STATEMENT,
     # It ignores case, but shows a new table's name, and finds a file's, as it was spelled.
     folds_table_names=False,
-    samples=True,
-    branches=True,
-    lists=True,
     is_nan="ISNAN(x)",
     quotient="x // y",
     exact_text='CAST(x AS VARCHAR) COLLATE "binary"',

@@ -1,15 +1,11 @@
 """PostgreSQL's SQL."""
 
 from chaid_sql.model.values import ValueType
-from chaid_sql.sql.dialects import Dialect, Replacing, Shape
+from chaid_sql.sql.dialects import Dialect, Replacing
 
 POSTGRES = Dialect(
     "postgres",
-    shape=Shape.SETS,
     replacing=Replacing.TRANSACTION,
-    samples=True,
-    branches=True,
-    fence="OFFSET 0",
     epoch="EXTRACT(EPOCH FROM x)",
     is_nan="x = CAST('NaN' AS DOUBLE PRECISION)",
     nan_types=(ValueType.FLOAT, ValueType.DECIMAL),

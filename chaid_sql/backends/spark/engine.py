@@ -16,13 +16,10 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.frames import library_of
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
-from chaid_sql.sql.dialects import Dialect, Shape
+from chaid_sql.sql.dialects import Dialect
 
 SPARK = Dialect(
     "spark",
-    shape=Shape.EXPLODE,
-    samples=True,
-    position="ARRAY_POSITION(y, x)",
     is_nan="ISNAN(x)",
     epoch="UNIX_SECONDS(x)",
     quotient="x DIV y",

@@ -1,2 +1,0 @@
--- Put a finished draft in place of the table that score() was asked to replace.
-ALTER TABLE :table RENAME TO :new
