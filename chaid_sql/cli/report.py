@@ -40,7 +40,7 @@ def report(
     config: shared.Config = None,
     **flags: Any,
 ) -> None:
-    """Write a saved tree as a report, a deck, a workbook, a picture or PMML."""
+    """Write a saved tree as a report, a deck, a workbook or a picture."""
     loaded = chaid_sql.load(tree).with_focus(keywords_of(flags).get("focus"))
     output = output or tree.with_suffix(".html")
     ending = output.suffix.lower()
