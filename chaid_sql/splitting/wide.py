@@ -12,12 +12,13 @@ from chaid_sql.model.cells import CASES, Cells
 from chaid_sql.model.variables import Variable
 from chaid_sql.splitting.tables import Flags, Indices, Tables, tolerance
 from chaid_sql.targets.base import AnyTarget
-from chaid_sql.targets.pairs import Singles
+from chaid_sql.targets.pairs import Distances, distance_of
 from chaid_sql.targets.tails import Floats
 
 # Narrower tables gain nothing from a head start.
 WIDE = 16
 _GONE = np.iinfo(np.int16).max
+_FAR = np.iinfo(np.uint16).max
 
 
 def twins(cells: Cells, predictors: Sequence[Variable]) -> Indices | None:
@@ -64,9 +65,9 @@ def head_start(tables: Tables, target: AnyTarget, least_log_p: float) -> Indices
 class _Merger:
     """The groups of some tables, each at the place of its first category. Methods take ``rows``, the tables to work on.
 
-    The bound of a pair is kept only in the row of the group that was formed later, at ``likeness[table, later,
+    The bound of a pair is kept only in the row of the group that was formed later, at ``distances[table, later,
     earlier]``, so a merge writes just one row. ``born`` is the step at which each group was formed. ``nearest`` and
-    ``partner`` are the greatest bound in each row that still holds, and its place.
+    ``partner`` are the least bound in each row that still holds, and its place.
     """
 
     def __init__(self, cells: Cells, target: AnyTarget) -> None:
@@ -82,21 +83,21 @@ class _Merger:
         is_alive = cells[CASES].any(axis=0)
         self.counts = is_alive.sum(axis=1)
         self.born = np.where(is_alive, 0, _GONE).astype(np.int16)
-        self.likeness = np.full((count, self.width, self.width), -np.inf, np.float32)
+        self.distances = np.full((count, self.width, self.width), _FAR, np.uint16)
         for group in range(1, self.width):
             rows = np.flatnonzero(is_alive[:, group])
             if len(rows):
-                self.likeness[rows, group, :group] = self.bounds.bounds(rows, np.full(len(rows), group), group)
+                self.distances[rows, group, :group] = self.bounds.bounds(rows, np.full(len(rows), group), group)
         self._find_partners()
 
     def most_alike(self, rows: Indices, least_log_p: float) -> tuple[Indices, Indices, Indices]:
         """Return the tables that have a pair to merge, and that pair: the first of those with the largest p."""
         nearest = self.nearest[rows]
-        favourite = nearest.argmax(axis=1)
+        favourite = nearest.argmin(axis=1)
         to_beat = self._log_p(rows, favourite, self.partner[rows, favourite])
-        to_beat -= 2 * tolerance(to_beat)
-        at, one = np.nonzero(nearest >= np.maximum(to_beat, least_log_p)[:, None])
-        found, other = np.nonzero(self._row(rows[at], one) >= np.maximum(to_beat, least_log_p)[at, None])
+        reach = distance_of(np.maximum(to_beat - 2 * tolerance(to_beat), least_log_p))
+        at, one = _places(nearest <= reach[:, None])
+        found, other = _places(self._row(rows[at], one) <= reach[at, None])
         at, one = at[found], one[found]
         # Where hundreds of pairs tie, bounds save nothing.
         is_tested = np.bincount(at)[at] <= 2 * self.width
@@ -118,20 +119,18 @@ class _Merger:
         self.cells[:, :, rows, kept] = merged = self.cells[:, :, rows, kept] + self.cells[:, :, rows, gone]
         self.bounds.update(rows, kept, merged)
         self.born[rows, kept], self.born[rows, gone] = self.step, _GONE
-        self.likeness[rows, kept] = self.bounds.bounds(rows, kept, self.width)
-        self.likeness[rows, kept, kept] = self.nearest[rows, gone] = -np.inf
+        self.distances[rows, kept] = self.bounds.bounds(rows, kept, self.width)
+        self.distances[rows, kept, kept] = self.nearest[rows, gone] = _FAR
         self.partner[rows, kept], self.partner[rows, gone] = kept, -1
         partners = self.partner[rows]
-        at, stale = np.nonzero(
-            (partners == kept[:, None].astype(np.int16)) | (partners == gone[:, None].astype(np.int16))
-        )
+        at, stale = _places((partners == np.int16(kept[:, None])) | (partners == np.int16(gone[:, None])))
         self._renew(rows[at], stale)
 
     def narrow(self, rows: Indices) -> None:
         """Keep only those tables, and close up the places of the groups that are gone."""
         self.width = int(self.counts[rows].max())
         places = np.argsort(self.born[rows] == _GONE, axis=1, kind="stable")[:, : self.width]
-        self.likeness = np.array([self.likeness[row][own][:, own] for row, own in zip(rows, places, strict=True)])
+        self.distances = np.array([self.distances[row][own][:, own] for row, own in zip(rows, places, strict=True)])
         self.cells = self.cells[:, :, rows[:, None], places]
         self.born, self.categories = self.born[rows[:, None], places], self.categories[rows[:, None], places]
         self.tables, self.counts = self.tables[rows], self.counts[rows]
@@ -146,24 +145,29 @@ class _Merger:
         return labels
 
     def _find_partners(self) -> None:
-        is_gone = self.born == _GONE
-        is_void: Flags = (self.born[:, None, :] > self.born[:, :, None]) | is_gone[:, :, None]
-        np.copyto(self.likeness, -np.inf, where=is_void)
-        partner = self.likeness.argmax(axis=2)
-        self.nearest = np.take_along_axis(self.likeness, partner[:, :, None], axis=2)[:, :, 0]
-        self.partner = np.where(is_gone, -1, partner).astype(np.int16)
+        self.nearest = np.full(self.born.shape, _FAR, np.uint16)
+        self.partner = np.full(self.born.shape, -1, np.int16)
+        rows, groups = _places(self.born != _GONE)
+        for start in range(0, len(rows), 1000):
+            self._renew(rows[start : start + 1000], groups[start : start + 1000])
 
     def _renew(self, rows: Indices, groups: Indices) -> None:
-        bounds = self._row(rows, groups)
-        self.partner[rows, groups] = partner = bounds.argmax(axis=1)
-        self.nearest[rows, groups] = bounds[np.arange(len(rows)), partner]
+        distances = self._row(rows, groups)
+        self.partner[rows, groups] = partner = distances.argmin(axis=1)
+        self.nearest[rows, groups] = distances[np.arange(len(rows)), partner]
 
-    def _row(self, rows: Indices, groups: Indices) -> Singles:
-        """Return the bounds in those groups' rows, less those of groups that have changed since."""
-        bounds: Singles = self.likeness[rows, groups]
-        np.putmask(bounds, self.born[rows] > self.born[rows, groups, None], -np.inf)
-        return bounds
+    def _row(self, rows: Indices, groups: Indices) -> Distances:
+        """Return the bounds in those groups' rows, with the groups that have changed since put far away."""
+        distances: Distances = self.distances[rows, groups]
+        # The sign bit, spread over all sixteen, is many times quicker than a mask.
+        distances |= ((self.born[rows, groups, None] - self.born[rows]) >> 15).view(np.uint16)
+        return distances
 
     def _log_p(self, rows: Indices, one: Indices, other: Indices) -> Floats:
         pairs = self.cells[:, :, rows, np.array([one, other])]
         return np.maximum(self.target.test(pairs).log_p, -1e30)
+
+
+def _places(flags: Flags) -> tuple[Indices, Indices]:
+    """Return the rows and columns of the true flags, faster than ``nonzero`` does."""
+    return np.divmod(np.flatnonzero(flags), flags.shape[1])

@@ -175,6 +175,11 @@ class Target(ABC, Generic[Own]):
         """Return the sums that give the response as a ratio, with its variance, for cells of any shape."""
 
     @property
+    def test_cost(self) -> float:
+        """The work of testing one pair of groups, in units of one class of Pearson's test."""
+        return 20 + self.slices * (10 if self.design.is_complex or self.design.has_weight else 1)
+
+    @property
     def has_pair_bounds(self) -> bool:
         """Whether the p of a pair of groups has a bound that is much quicker to find than p itself."""
         return False

@@ -9,8 +9,10 @@ from chaid_sql.targets.design import Covariance, Design
 from chaid_sql.targets.expected import ratio, reciprocal
 from chaid_sql.targets.tails import Floats
 
-# A group with fewer independent draws, or fewer events, than this cannot be trusted to show its own variance.
+# A thin group has fewer independent draws, or fewer events, than this. It cannot show its own variance at all.
 FEWEST_DRAWS = 8
+# A small group has fewer events or clusters than the first of these, or is worth fewer cases than the second.
+_FEW_EVENTS, _FEW_CASES = 20, 50
 
 
 class RatioSums(NamedTuple):
@@ -55,19 +57,31 @@ def estimate(sums: RatioSums, design: Design) -> Estimates:
 
 
 def estimate_for_test(sums: RatioSums, design: Design) -> Estimates:
-    """Estimate the ratios of groups ``(group, table)``, giving each thin group the variance that it has under the null.
+    """Estimate the ratios of groups ``(group, table)``, with a floor under the variances that cannot be trusted.
 
-    A group of one cluster, or one without an event, shows no variance, and would differ from any other.
+    A group of one cluster, or one without an event, shows no variance, and would differ from any other. So a thin
+    group gets the variance that it would have if the groups did not differ, and a small one at least the usual one.
     """
     found = estimate(sums, design)
-    is_thin = (np.minimum(sums.support, design.draws(sums.cases)) < FEWEST_DRAWS) & (found.bases > 0)
-    if not is_thin.any():
+    variances, inverse = found.covariance.variances, reciprocal(found.bases)
+    draws = design.draws(sums.cases)
+    is_thin = np.minimum(sums.support, draws) < FEWEST_DRAWS
+    # Under a common variance, a total's own grows with its squared denominators, or with its share of the clusters.
+    spread = found.bases if design.has_clusters else sums.xx.sum(axis=0)
+    is_small = sums.support < _FEW_EVENTS
+    if design.has_clusters:
+        is_small |= draws < min(_FEW_EVENTS, design.slots / 2)
+    else:
+        is_small |= found.bases**2 < _FEW_CASES * spread
+    if not ((is_small | is_thin) & (found.bases > 0)).any():
         return found
-    inverse = reciprocal(found.bases.sum(axis=0))
-    about_pooled = design.covariance(*sums.residuals(sums.y.sum(axis=(0, 1)) * inverse)).variances
-    typical = about_pooled.sum(axis=0) * inverse * found.bases
-    wanted = np.maximum(about_pooled, typical) * reciprocal(found.bases) ** 2
-    extra = np.where(is_thin, np.maximum(wanted - found.covariance.variances, 0), 0.0)
+    shares = ratio(spread, spread.sum(axis=0))
+    least = np.where(is_small, (variances * found.bases**2).sum(axis=0) * shares, 0.0)
+    if is_thin.any():
+        pooled = sums.y.sum(axis=(0, 1)) * reciprocal(found.bases.sum(axis=0))
+        about_pooled = design.covariance(*sums.residuals(pooled)).variances
+        least = np.where(is_thin, np.maximum(about_pooled, about_pooled.sum(axis=0) * shares), least)
+    extra = np.maximum(least * inverse**2 - variances, 0)
     return found._replace(covariance=found.covariance._replace(own=found.covariance.own + extra))
 
 

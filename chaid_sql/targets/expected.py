@@ -1,5 +1,7 @@
 """Expected counts for a batch of tables of shape ``(class, group, table)``. Empty rows and columns stay empty."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from chaid_sql.model.cells import CASES, WEIGHT, Cells
@@ -35,17 +37,23 @@ def independence(cells: Cells) -> Floats:
         unsettled = ((groups > 0) & (np.abs(scale - 1) > 1e-13)).any(axis=(0, 1))
         if not unsettled.any():
             return fitted
-    shares, _ = _tilted(counts[:, :, unsettled], fitted[:, :, unsettled], np.zeros(len(counts)))
+    shares, _ = _tilted(counts[:, :, unsettled], fitted[:, :, unsettled], np.zeros(len(counts)), _newton_step)
     fitted[:, :, unsettled] = shares * groups[:, :, unsettled]
     return fitted
 
 
 def row_effects_gain(counts: Floats, start: Floats) -> Floats:
     """Return the log-likelihood that Goodman's row-effects model gains over the fit ``start``, for each table."""
-    return _tilted(counts, start, np.linspace(-1, 1, len(counts)))[1]
+    scores = np.linspace(-1, 1, len(counts))
+    if counts.shape[1] == 2:
+        # For two groups the model is a logistic regression of the group on the score, with only two unknowns.
+        return _tilted(counts.swapaxes(0, 1), start.swapaxes(0, 1), scores, _logistic_step)[1]
+    return _tilted(counts, start, scores, _newton_step)[1]
 
 
-def _tilted(counts: Floats, start: Floats, scores: Floats) -> tuple[Floats, Floats]:
+def _tilted(
+    counts: Floats, start: Floats, scores: Floats, find_step: Callable[[Floats, Floats, Floats], Floats]
+) -> tuple[Floats, Floats]:
     """Multiply each class's odds in ``start`` by the likeliest exp(b_j + g_i z_j), with the scores z.
 
     Returns each group's class shares, and the log-likelihood gained. Newton's method takes a few steps, where iterative
@@ -58,7 +66,7 @@ def _tilted(counts: Floats, start: Floats, scores: Floats) -> tuple[Floats, Floa
         if not len(moving):
             break
         observed, current = counts[:, :, moving], shares[:, :, moving]
-        step = _newton_step(observed, current, scores[:, None, None])
+        step = find_step(observed, current, scores)
         # An empty cell may fall as far as it likes: separated groups need that.
         reach = np.where(observed > 0, np.abs(step), step).max(axis=(0, 1))
         step *= 10 / np.maximum(reach, 10)
@@ -76,8 +84,22 @@ def _tilted(counts: Floats, start: Floats, scores: Floats) -> tuple[Floats, Floa
     return shares, gain
 
 
+def _logistic_step(counts: Floats, shares: Floats, scores: Floats) -> Floats:
+    """Return the change in each cell's log odds, for two groups of shape ``(group, class, table)``."""
+    residual = counts[1] * shares[0] - counts[0] * shares[1]
+    information = counts.sum(axis=0) * shares[0] * shares[1]
+    whole = information.sum(axis=0)
+    centred = scores[:, None] - ratio(scores @ information, whole)
+    # The ridge settles the slope where only one class is left to decide it.
+    curvature = (information * centred**2).sum(axis=0) + 1e-14 * whole
+    change = ratio(residual.sum(axis=0), whole) + centred * ratio((residual * centred).sum(axis=0), curvature)
+    step: Floats = np.array([-change * shares[1], change * shares[0]]) * (shares > 0)
+    return step
+
+
 def _newton_step(counts: Floats, shares: Floats, scores: Floats) -> Floats:
     """Return the change in each cell's log odds. The slopes' block is diagonal, so only the classes need solving."""
+    scores = scores[:, None, None]
     fitted = shares * counts.sum(axis=0)
     residual = counts - fitted
     centred = scores - (shares * scores).sum(axis=0)

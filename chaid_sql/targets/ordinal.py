@@ -25,6 +25,10 @@ class OrdinalTarget(NominalTarget):
         return rao_scott.compare_means(estimate_for_test(ranks, self.design), self.design)
 
     @property
+    def test_cost(self) -> float:
+        return super().test_cost if self.design.is_complex else 10 * super().test_cost
+
+    @property
     def merges_twins(self) -> bool:
         return False
 

@@ -1,4 +1,4 @@
-"""Quick upper bounds on the log p of pairs of groups, so that merging a wide table tests only the likeliest pairs."""
+"""Quick upper bounds on the p of pairs of groups, so that merging a wide table tests only the likeliest pairs."""
 
 from abc import ABC, abstractmethod
 from functools import cache
@@ -12,7 +12,8 @@ from chaid_sql.targets.expected import ratio, reciprocal
 from chaid_sql.targets.tails import Floats, log_chi2_tail, log_f_tail
 
 Indices = NDArray[np.intp]
-Singles = NDArray[np.float32]
+# -log p, rounded down to 16 bits that keep its order.
+Distances = NDArray[np.uint16]
 
 # A tail is looked up at the grid point under a statistic. The leading bits of a float32 number the points: 64 for
 # each power of two, from 2**-30 to 2**32.
@@ -26,6 +27,12 @@ _STEP = 60_000
 _DF_WITHIN = np.unique(np.round(1.25 ** np.arange(40)))
 
 
+def distance_of(log_p: Floats) -> Distances:
+    """Return the leading bits of -log p as a float32, which rise as p falls."""
+    bits = np.abs(np.clip(log_p, -1e30, 0)).astype(np.float32).view(np.uint32)
+    return (bits >> 15).astype(np.uint16)
+
+
 class PairBounds(ABC):
     """What is known of each group of cells ``(measure, slice, table, group)``, which must be told of every change."""
 
@@ -34,8 +41,8 @@ class PairBounds(ABC):
         """Take the new cells, ``(measure, slice, table)``, of one group in each of some tables."""
 
     @abstractmethod
-    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
-        """Bound the log p of one group in each of some tables with each of that table's first ``width`` groups."""
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Distances:
+        """Bound from below the distance of one group in each of some tables to each of its first ``width`` groups."""
 
 
 class PearsonBounds(PairBounds):
@@ -55,7 +62,7 @@ class PearsonBounds(PairBounds):
         self.sizes[tables, groups] = cells[CASES].sum(axis=0)
         self.occupied[:, tables, groups] = _packed(cells[CASES] > 0)
 
-    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Distances:
         sizes, own_size = self.sizes[tables, :width], self.sizes[tables, groups, None]
         overlap = self._overlap(tables, groups, width)
         statistic = (sizes + own_size) * (1 - self.slack - overlap * (1 / sizes + 1 / own_size))
@@ -88,7 +95,7 @@ class FBounds(PairBounds):
     def update(self, tables: Indices, groups: Indices, cells: Cells) -> None:
         self.figures[:, tables, groups] = self._figures(cells)
 
-    def bounds(self, tables: Indices, groups: Indices, width: int) -> Singles:
+    def bounds(self, tables: Indices, groups: Indices, width: int) -> Distances:
         own, others = self.figures[:, tables, groups, None], self.figures[:, tables, :width]
         cases, inverse_weight, within, squares = own[1:] + others[1:]
         between = (own[0] - others[0]) ** 2 / inverse_weight
@@ -115,7 +122,7 @@ def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
     return words
 
 
-def _looked_up(tails: Singles, rows: NDArray[np.int32], statistic: NDArray[np.floating]) -> Singles:
+def _looked_up(tails: Distances, rows: NDArray[np.int32], statistic: NDArray[np.floating]) -> Distances:
     points = (statistic.astype(np.float32, copy=False).view(np.int32) >> _DROPPED_BITS) - _FIRST_POINT
     np.clip(points, 0, _POINTS - 1, out=points)
     points += rows * _POINTS
@@ -131,16 +138,16 @@ def _grid() -> Floats:
 
 
 @cache
-def _chi_square_tails(most_classes: int) -> Singles:
-    """Tabulate log p for each number of classes from 0."""
+def _chi_square_tails(most_classes: int) -> Distances:
+    """Tabulate the distances for each number of classes from 0."""
     statistic, df = np.meshgrid(_grid(), np.arange(-1.0, most_classes))
-    return log_chi2_tail(statistic, df).astype(np.float32)
+    return distance_of(log_chi2_tail(statistic, df))
 
 
 @cache
-def _f_tails() -> Singles:
+def _f_tails() -> Distances:
     statistic, df_within = np.meshgrid(_grid(), _DF_WITHIN)
-    return log_f_tail(statistic, np.ones_like(statistic), df_within).astype(np.float32)
+    return distance_of(log_f_tail(statistic, np.ones_like(statistic), df_within))
 
 
 @cache

@@ -17,6 +17,8 @@ from chaid_sql.targets.tails import Floats, log_f_tail
 
 # R's survey package gives an empty cell no say in the design effects, as a share far above 1 does.
 _EMPTY_SHARE = 1e7
+# A cell that is worth fewer independent cases than this is sparse.
+_FEWEST_IN_CELL = 20
 
 
 def compare_means(estimates: Estimates, design: Design) -> Outcome:
@@ -43,16 +45,31 @@ def compare_classes(
     by_class, by_group = shares.sum(axis=1, keepdims=True), shares.sum(axis=0)
     is_thin = design.draws(cases.sum(axis=1)) < FEWEST_DRAWS
     # A thin group's classes vary about the table's shares, since its own say nothing of their variance.
-    totals = weights - np.where(is_thin, weights.sum(axis=1, keepdims=True) * by_class, 0.0)
-    squares = np.where(is_thin, squares.sum(axis=1, keepdims=True) * by_class, squares)
     metric = np.where(is_thin, by_class * by_group, shares)
+    within_group = ratio(metric, by_group)
+    totals = weights - weights.sum(axis=1, keepdims=True) * within_group
+    squares = np.where(is_thin, squares.sum(axis=1, keepdims=True) * by_class, squares)
+    own, shared, sign = covariance = design.covariance(totals, squares)
+    own = own + _shortfall(covariance.variances, metric, within_group, design)
     metric = np.where((metric == 0) & (by_class * by_group > 0), _EMPTY_SHARE, metric)
-
-    own, shared, sign = design.covariance(totals, squares)
     if len(metric) < metric.shape[1]:
         metric, own, shared = metric.swapaxes(0, 1), own.swapaxes(0, 1), shared.swapaxes(1, 2)
     traces = _Contrasts(metric, two_way=True).traces(Covariance(own, shared, sign))
     return _corrected(ratio(plain.statistic, count), *traces, design.df(cases.sum(axis=(1, 2))))
+
+
+def _shortfall(variances: Floats, shares: Floats, within_group: Floats, design: Design) -> Floats:
+    """Return the variance to add to each sparse cell, so that its design effect is at least that of its class.
+
+    A cell that by chance misses the few heavy cases is both too small and too sure of itself. Left alone, as R leaves
+    it, it makes a rare class significant twice as often as it should be.
+    """
+    # A cluster's residual is taken about its group's shares, which removes that part of its variance.
+    kept = 1 - within_group if design.has_clusters else 1.0
+    of_class = ratio(variances.sum(axis=1, keepdims=True), (shares * kept).sum(axis=1, keepdims=True))
+    expected = shares.sum(axis=1, keepdims=True) * shares.sum(axis=0)
+    is_sparse = np.minimum(shares, expected) < _FEWEST_IN_CELL * of_class
+    return np.where(is_sparse, np.maximum(of_class * shares - ratio(variances, kept * np.ones_like(shares)), 0), 0.0)
 
 
 def _corrected(form: Floats, trace: Floats, trace_of_square: Floats, design_df: Floats) -> Outcome:

@@ -1,4 +1,4 @@
-"""Targets and splits from plain arrays, with no database."""
+"""Targets, cells and splits from plain arrays, with no database, so that a test can afford many seeded runs."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import Splitter
 from chaid_sql.targets.design import Design
 from chaid_sql.targets.registry import make_target
+from chaid_sql.targets.units import Slots
 
 PLAIN = Design()
 
@@ -25,14 +26,40 @@ def mean_target(design=PLAIN, **options):
     return make_target(Variable("y", ValueType.FLOAT, kind=Kind.CONTINUOUS), Settings("y", **options), design=design)
 
 
-def summed(measures, slices, slice_count, codes, code_count):
-    """Total each measure's values by slice and code, as cells of shape (measure, slice, code)."""
-    places = slices * code_count + codes
-    sums = [np.bincount(places, values, slice_count * code_count) for values in measures]
-    return np.array(sums, float).reshape(-1, slice_count, code_count)
+def weighted(cases):
+    return Design(has_weight=True, is_complex=True, cases=cases)
 
 
-def outcomes(target, predictor, tables):
-    """Split nodes that each have one predictor's cells, each as the root of a tree, and return the candidates."""
+def clustered(slots):
+    return Design(is_complex=True, units=Slots(are_clusters=True, strata=(0,) * slots, sizes=(slots,)))
+
+
+def cells_of(target, predictor, x, y, weight=None, per=None, slot=0, arm=0):
+    """Total rows by slice and by the code x, as the database would."""
+    classes = len(target.variable.values)
+    if classes:
+        once, twice, slices = [], [1], (arm * target.design.slots + slot) * classes + y
+    else:
+        products = [y, y**2, y**3, y**4] if per is None else [per, y, per**2, per * y, y**2]
+        once, twice = products, [1, y, y**2] if per is None else [*products[2:], 1]
+        slices = arm * target.design.slots + slot
+    if weight is not None:
+        once = [weight, *(weight * each for each in once), *(weight**2 * each for each in twice)]
+    places, size = slices * predictor.size + x, target.slices * predictor.size
+    sums = np.array([np.bincount(places, values, size) for values in (None, *once)], float)
+    return target.cells(sums.reshape(len(sums), target.slices, predictor.size))
+
+
+def candidates_of(target, predictor, tables):
+    """Search each of some tables of one predictor as the root of a tree of its own."""
     floors = [SizeFloor.of(target, target.totals(table.sum(axis=2))) for table in tables]
-    return [found for [found] in Splitter(target, [predictor]).evaluate(np.stack(tables, axis=2), floors)]
+    by_node = Splitter(target, [predictor]).evaluate(np.stack(tables, axis=2), floors)
+    return [each for found in by_node for each in found]
+
+
+def share_that_split(target, shares, draw, *, runs=1000, kind=Kind.NOMINAL):
+    """Return how often a root splits on one predictor. ``draw(random, shares)`` gives the rows of one run."""
+    random, predictor = np.random.default_rng(0), coded(len(shares), kind)
+    tables = [cells_of(target, predictor, **draw(random, shares)) for _ in range(runs)]
+    found = [each.candidate for each in candidates_of(target, predictor, tables)]
+    return sum(each.groups > 1 and each.log_p_adjusted <= np.log(0.05) for each in found) / runs
