@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import chaid_sql
+from chaid_sql.counting.plan import Plan, Thresholds
 from tests import reference
 from tests.growing.random_cases import SEEDS, grown_by_library, random_case
 from tests.support import assert_same_tree, customers, predictors_and
@@ -52,10 +53,7 @@ def test_a_random_tree_is_the_reference_tree(conn, seed):
 @pytest.mark.parametrize("seed", range(5000, 5000 + SEEDS // 3))
 def test_the_shortcuts_for_large_tables_give_the_reference_tree(conn, monkeypatch, seed):
     # A sample this small misses categories and guesses wrongly, which must cost only time.
-    monkeypatch.setattr("chaid_sql.growing.grow.LARGE_ROWS", 1)
-    monkeypatch.setattr("chaid_sql.counting.tabulator.LARGE_ROWS", 1)
-    monkeypatch.setattr("chaid_sql.growing.grow.SAMPLE_ROWS", 60)
-    monkeypatch.setattr("chaid_sql.binning.profiler.MANY_VALUES", 10)
+    monkeypatch.setattr(Plan, "thresholds", Thresholds(large_rows=1, pilot_rows=0, sample_rows=60))
     assert_is_the_reference_tree(conn, seed)
 
 

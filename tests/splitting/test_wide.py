@@ -54,6 +54,6 @@ def test_a_level_of_too_many_pairs_is_refused_with_advice_that_works():
     target = class_target(200, kind=Kind.ORDINAL)
     cells = np.random.default_rng(0).poisson(1, (1, 200, 12, 1000)).astype(float)
     floors = [SizeFloor.of(target, target.totals(cells[:, :, 0].sum(axis=2)))] * 12
-    with pytest.raises(InputError, match="12,000,000 pairs.*'x' alone has 1,000 categories. Lower max_categories"):
+    with pytest.raises(InputError, match=r"12,000,000 pairs.*'x' alone has 1,000 categories. Lower max_categories"):
         Splitter(target, [coded(1000)]).evaluate(cells, floors)
     assert len(Splitter(target, [coded(5)]).evaluate(cells[..., :5], floors)) == 12
