@@ -70,7 +70,3 @@ def _from_pandas(series: Any) -> Any:
             "Convert it, for example with astype('string'), or exclude it."
         ) from None
     return array.cast(pa.float32()) if pa.types.is_float16(array.type) else array
-
-
-def category_orders(table: pa.Table) -> Any:
-    raise NotImplementedError

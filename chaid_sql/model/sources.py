@@ -1,33 +1,7 @@
-"""Where rows come from, and the record of a statement sent for them."""
+"""The records of how a file was read, and of a statement that was sent."""
 
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
-
-
-@dataclass(frozen=True)
-class TableSource:
-    """A table or view, named as the user would name it in SQL."""
-
-    name: str
-
-
-@dataclass(frozen=True)
-class QuerySource:
-    sql: str
-
-
-@dataclass(frozen=True)
-class FileSource:
-    """A path or glob. ``options`` go to DuckDB's reader."""
-
-    pattern: str
-    format: Literal["parquet", "csv"]
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-
-Source = TableSource | QuerySource | FileSource
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -86,11 +60,3 @@ class Query:
     sql: str
     rows: int
     seconds: float
-
-
-_QUERY_START = re.compile(r"(\s|--[^\n]*\n|/\*.*?\*/|\()*+(select|with|from|values)[\s(*\"]", re.IGNORECASE | re.DOTALL)
-
-
-def named_source(text: str) -> TableSource | QuerySource:
-    """Tell a SELECT from a table's name."""
-    return QuerySource(text) if _QUERY_START.match(text) else TableSource(text)

@@ -9,6 +9,7 @@ from chaid_sql.model.errors import InputError, needing_extra
 from chaid_sql.model.frames import library_of
 from chaid_sql.model.sources import Reading
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest
+from chaid_sql.sources.buckets import s3_settings
 from chaid_sql.sources.duckdb_readers import reader_call
 from chaid_sql.sources.frames import open_arrow
 from chaid_sql.sources.locations import Location
@@ -17,6 +18,7 @@ from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.relations import Rows
 
 _ENDING = ".metadata.json"
+_S3_NAMES = {"access_key": "access-key-id", "secret_key": "secret-access-key", "endpoint_override": "endpoint"}
 
 
 class IcebergTables(SourceKind):
@@ -38,8 +40,9 @@ class IcebergTables(SourceKind):
         source = request.source
         is_path = isinstance(source, Location)
         location = source if is_path else Location(source.location())
+        properties = {f"s3.{_S3_NAMES.get(name, name)}": value for name, value in s3_settings(location.url).items()}
         with location.reaching(Exception):
-            table = StaticTable.from_metadata(_current_metadata(source)) if is_path else source
+            table = StaticTable.from_metadata(_current_metadata(source), properties) if is_path else source
             names = [field.name for field in table.schema().fields]
             scan = table.scan(selected_fields=tuple(request.in_use(names)))
             # The scan applies the table's deletes and renames. As a stream it can be read only once.

@@ -10,36 +10,34 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
-from urllib.parse import parse_qs, urlencode
 
 import pyarrow as pa
 
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.redaction import redacted
+from chaid_sql.sources import buckets
 
 _WILDCARD = re.compile(r"[*?\[]")
-_BUCKET = re.compile(r"(s3a?|gs|gcs|az|abfss?)://", re.IGNORECASE)
 _DOCUMENT = re.compile(r"(?i)^(readme|licen[cs]e|desktop\.ini|thumbs\.db)|\.(md|pdf|docx?|html|png|jpe?g|ya?ml|crc)$")
 # Folders that hold a table's log, without which its data files cannot be told from old ones.
 _LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "_spark_metadata": "Spark streaming"}
 
 
 class Location:
-    """A local path, or a URL. ``path`` has neither the credentials nor the query of a bucket's URL.
+    """A local path, or a URL. ``url`` is as it was given, and ``path`` has no credentials and, for a bucket, no query.
 
     ``may_be_absent`` lets exported SQL name a file that is yet to be written.
     """
 
     def __init__(self, source: str | os.PathLike[str], *, may_be_absent: bool = False) -> None:
         text = os.fspath(source).removeprefix("file://")
-        self.is_bucket = bool(_BUCKET.match(text))
+        self.is_bucket = buckets.is_bucket(text)
         self.is_local = "://" not in text
-        self._url, self._may_be_absent = text, may_be_absent
+        self.url, self._may_be_absent = text, may_be_absent
         if self.is_local:
             self.path = str(Path(text).expanduser())
         elif self.is_bucket:
-            without_query = re.sub(r"\?\w+=.*", "", text)
-            self.path = re.sub(r"://[^/@:]*:[^@]*@", "://", without_query).rstrip("/")
+            self.path = buckets.public_url(text)
         else:
             self.path = text
 
@@ -112,22 +110,9 @@ class Location:
 
     @cached_property
     def filesystem(self) -> Any:
-        """A bucket's pyarrow filesystem, which finds credentials as the vendor's own tools do."""
-        from pyarrow import fs
-
-        scheme, rest = self._url.split("://", 1)
-        scheme = {"s3a": "s3", "gcs": "gs"}.get(scheme.lower(), scheme.lower())
-        bucket = re.match(r"([^/@:]*:[^@]*@)?[^/?]*", rest)
-        assert bucket
-        query = {name: values[-1] for name, values in parse_qs("".join(re.findall(r"\?(\w+=.*)", rest))).items()}
-        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-        if scheme == "s3" and endpoint:
-            # Without this, pyarrow would ask Amazon for the region of a bucket that lives elsewhere.
-            query.setdefault("endpoint_override", endpoint)
+        """A bucket's pyarrow filesystem."""
         with self.reaching():
-            if scheme == "az":
-                return fs.AzureFileSystem(_azure_account(), account_key=os.environ.get("AZURE_STORAGE_ACCOUNT_KEY"))
-            return fs.FileSystem.from_uri(f"{scheme}://{bucket[0]}?{urlencode(query)}")[0]
+            return buckets.filesystem_of(self.url)
 
     @contextmanager
     def reaching(self, *errors: type[Exception]) -> Iterator[None]:
@@ -137,8 +122,7 @@ class Location:
         except InputError:
             raise
         except (OSError, pa.ArrowException, *errors) as error:
-            reason = " ".join(str(error).replace(self._url, self.path).split())
-            reason = re.sub(r"://[^/@:\s]*:[^@\s]*@", "://", reason)
+            reason = buckets.without_keys(" ".join(str(error).split()), self.url)
         else:
             return
         # Raised out here so that the library's own error is not attached to it.
@@ -165,7 +149,7 @@ class Location:
         from pyarrow import fs
 
         folder = self._root.rstrip("/")
-        key, root = bucket_key(self.path), bucket_key(folder)
+        key, root = buckets.key_of(self.path), buckets.key_of(folder)
         with self.reaching():
             if key == root and self.filesystem.get_file_info(key).is_file:
                 yield self.path
@@ -173,11 +157,6 @@ class Location:
             for entry in self.filesystem.get_file_info(fs.FileSelector(root, recursive=True)):
                 if entry.is_file and (key == root or _fits(entry.path.split("/"), key.split("/"))):
                     yield folder + entry.path.removeprefix(root)
-
-
-def bucket_key(url: str) -> str:
-    """Return a URL's bucket and path, as a pyarrow filesystem names them."""
-    return re.sub(r"^([^/@]*)@[^/]*", r"\1", url.split("://", 1)[1])
 
 
 def partitions(file: str) -> dict[str, str]:
@@ -201,12 +180,6 @@ def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
 
 def _is_behind_link(file: str) -> bool:
     return Path(file).resolve() != Path(file).absolute()
-
-
-def _azure_account() -> str:
-    if not (account := os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")):
-        raise InputError("An az:// path needs the account's name in the variable AZURE_STORAGE_ACCOUNT_NAME.")
-    return account
 
 
 def _refuse_part_of_a_table(location: Location, entries: Sequence[str]) -> None:

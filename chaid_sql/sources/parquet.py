@@ -7,9 +7,10 @@ from chaid_sql.backends.workspace import Workspace
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import Reading
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest
+from chaid_sql.sources.buckets import key_of
 from chaid_sql.sources.duckdb_readers import plain_options, reader_call
 from chaid_sql.sources.frames import open_arrow
-from chaid_sql.sources.locations import Location, bucket_key
+from chaid_sql.sources.locations import Location
 from chaid_sql.sql import Expr
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.relations import Rows
@@ -37,8 +38,7 @@ class ParquetFiles(SourceKind):
             schemas = reader_call("parquet_schema", location.patterns())
             for name, file in workspace.fetch(template("parquet_columns", schemas=schemas)):
                 raise uneven_files(name, file)
-        # DuckDB tests a list of values against the dictionaries of one file, but not of several.
-        return OpenSource(Rows(relation, columnar=True, dictionaries=is_one_file), columns, reading=reading)
+        return OpenSource(Rows(relation, columnar=True), columns, reading=reading)
 
     def from_clause(self, request: SourceRequest, dialect: Dialect) -> Expr:
         location = request.source
@@ -55,7 +55,7 @@ class ParquetFiles(SourceKind):
             return True
         with location.reaching():
             if location.is_bucket:
-                return bool(location.filesystem.open_input_file(bucket_key(file)).read(4) == b"PAR1")
+                return bool(location.filesystem.open_input_file(key_of(file)).read(4) == b"PAR1")
             with Path(file).open("rb") as stream:
                 return stream.read(4) == b"PAR1"
 
@@ -81,7 +81,7 @@ def _open_bucket(workspace: Workspace, request: SourceRequest) -> OpenSource:
 
     request.allow_options("union_by_name")
     location = request.source
-    keys = [bucket_key(file) for file in location.files]
+    keys = [key_of(file) for file in location.files]
     with location.reaching():
         files = dataset.dataset(keys, filesystem=location.filesystem, partitioning="hive")
         schemas = {part.path: part.physical_schema for part in files.get_fragments()}

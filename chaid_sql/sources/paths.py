@@ -1,7 +1,7 @@
 """Tell a path from a table's name, and an output file's format from its name."""
 
 import re
-from typing import Any, Literal
+from typing import Literal
 
 _PARQUET = re.compile(r"\.(parquet|parq|pq)(\?.*)?$", re.IGNORECASE)
 _CSV = re.compile(r"\.(csv|tsv|txt)(\.gz|\.zst)?(\?.*)?$", re.IGNORECASE)
@@ -16,7 +16,3 @@ def file_format(name: str) -> Literal["parquet", "csv"] | None:
 
 def looks_like_path(text: str) -> bool:
     return bool(file_format(text)) or ('"' not in text and bool(re.search(r"[/\\*]", text)))
-
-
-def file_source(name: object, options: object) -> Any:
-    raise NotImplementedError

@@ -136,7 +136,8 @@ def _declared_kind(column: Column, level: str | None, array: Any) -> Kind | None
     if column.value_type is ValueType.TEXT:
         return None
     if level == "scale":
-        return Kind.CONTINUOUS if len(values) > 2 else None
+        # Past ten values a number is continuous anyway, and saying so would let a running number be a predictor.
+        return Kind.CONTINUOUS if 2 < len(values) <= 10 else None
     is_all_labelled = bool(values) and values <= dict(column.value_labels).keys()
     return Kind.NOMINAL if level == "nominal" or is_all_labelled else None
 

@@ -2,8 +2,7 @@
 
 import re
 
-import duckdb
-
+from chaid_sql.backends.duckdb.engine import DuckDB
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest
 from chaid_sql.sql import Expr, relations
@@ -22,7 +21,7 @@ class Tables(SourceKind):
     name = "table"
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, str | duckdb.DuckDBPyRelation)
+        return isinstance(source, str) or DuckDB.connection_of(source) is not None
 
     def open(self, workspace: Workspace, request: SourceRequest) -> OpenSource:
         request.allow_options()

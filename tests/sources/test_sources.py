@@ -1,6 +1,7 @@
 """Every kind of source gives the same tree, and growing neither disturbs a connection nor takes rows from it."""
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -200,9 +201,24 @@ def test_no_value_of_an_identifier_is_fetched(conn, monkeypatch, rows):
 @pytest.mark.parametrize("target", ["churned", "spend"])
 def test_the_rows_fetched_do_not_grow_with_the_table(conn, target):
     fetched = []
-    for rows in (20_000, 200_000):
+    for rows in (9_000, 90_000):
         tree = grow(conn, predictors_and(customers(rows), target), target, max_depth=2, max_children=2)
         assert len(tree.model.nodes) == 7
         fetched.append([query.rows for query in tree.queries])
     assert len(fetched[0]) == len(fetched[1])
     assert sum(fetched[1]) <= sum(fetched[0]) + 10 < 400
+
+
+@pytest.mark.parametrize("names", [["a", "A", "y"], ["y", "a", "A"]])
+def test_frame_columns_that_differ_only_in_case_are_refused(names):
+    with pytest.raises(InputError, match="more than one column named 'a'"):
+        grow(None, pd.DataFrame([[0, 1, 0], [1, 0, 1]], columns=names), "y")
+
+
+def test_a_frames_column_of_mixed_types_matters_only_if_it_is_used(expected):
+    mixed = FRAME.assign(notes=[1, "hush"] * 1000)
+    assert_same_tree(grow(None, mixed, "churned", exclude=["notes"]), expected)
+    assert grow(None, mixed, "churned", predictors=["plan"], where="visits > 2").model.root.n == sum(FRAME.visits > 2)
+    with pytest.raises(InputError, match="'notes' mixes types") as raised:
+        grow(None, mixed, "churned")
+    assert "hush" not in str(raised.value)

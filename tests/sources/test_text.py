@@ -229,7 +229,7 @@ def test_the_next_file_is_read_as_the_first_was(frame, grown, tmp_path):
     tree, path = load(tmp_path / "tree.json"), tmp_path / "next.csv"
     # Alone, these dates could be read either way. The columns are in another order, and the target is not there.
     later = frame[frame.joined.dt.day <= 12].drop(columns="y").iloc[:, ::-1]
-    expected = pd.Series(tree.apply(later)).value_counts().to_dict()
+    expected = tree.predict(later).chaid_node.value_counts().to_dict()
     before_it_exists = tree.to_sql(path)
     path.write_text(csv(later, **options), encoding="utf-8")
     tree.score(None, path, into=str(tmp_path / "scored.parquet"))
@@ -293,7 +293,7 @@ def test_labels_stay_as_they_are_written(frame, grown):
     coded = frame.assign(
         zip=frame.income.map("0{}".format).str[:3], kids=frame.y.map({0: "0", 1: "3+"}), flag=frame.y > 0
     )
-    variables = grown(csv(coded)).model.variables
+    variables = grown(csv(coded), kinds={"zip": "nominal"}).model.variables
     assert variables["member"].values == ("no", "yes")
     assert variables["flag"].values == (False, True)
     assert variables["kids"].values == ("0", "3+")
@@ -340,7 +340,7 @@ def test_the_tree_says_how_its_file_was_read():
     assert model("three_headers", "Q3").target.label == "Did you leave?"
     assert "Which apps do you use?: Maps" in model("two_headers_multiselect", "Did you leave?").variables
     assert model("comma_space", where="plan = 'basic'").root.n == 200
-    assert "12” shelf" in model("cp1252").variables["item"].values
+    assert "12” shelf" in model("cp1252", kinds={"item": "nominal"}).variables["item"].values
     for name, threshold, n in (("blank_number", 109.5, 204), ("marker_few_values", -1.8, 300), ("percent", 49.9, 500)):
         assert (model(name).root.split.breaks, model(name).leaves[0].n) == ((threshold,), n)
     with pytest.raises(InputError, match="Line 102"):

@@ -14,6 +14,7 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.sources.duckdb_readers import constant, reader_call
 from chaid_sql.sources.locations import partitions
 from chaid_sql.sources.text.conversion import TEXT
+from chaid_sql.sources.text.header import Header
 from chaid_sql.sources.text.table import TextTable
 from chaid_sql.sql.expressions import any_of, binary, call, case, column, internal_column, named, negated, number
 from chaid_sql.sql.relations import Rows
@@ -36,9 +37,8 @@ def cells_to_load(tables: Sequence[TextTable], folder: Path | None, *, copies_al
     for group in alike.values():
         _, options, table = group[0]
         selects.append(_read_csv([path for path, _, _ in group], options, table))
-    return Rows(
-        reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False, by_name=True), selects)
-    )
+    united = reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False, by_name=True), selects)
+    return Rows(united).where(*_is_no_header(tables[0].header))
 
 
 def _read_csv(paths: Sequence[str], options: dict[str, Any], table: TextTable) -> Expr:
@@ -47,13 +47,15 @@ def _read_csv(paths: Sequence[str], options: dict[str, Any], table: TextTable) -
     options["hive_partitioning"] = bool(partitions(table.path))
     if options["hive_partitioning"]:
         options["hive_types_autocast"] = False
-    rows = Rows(reader_call("read_csv", paths, options))
-    if len(header.cells) == len(header.names) > 1:
-        # Files that were joined end to end repeat their header, perhaps far from the sample that was looked at.
-        ends = [(header.names[at], header.cells[at]) for at in (-1, -2) if header.cells[at]]
-        if ends:
-            rows = rows.where(any_of(binary(exp.NullSafeNEQ, column(name), constant(cell)) for name, cell in ends))
-    return rows.keep()
+    return Rows(reader_call("read_csv", paths, options)).keep()
+
+
+def _is_no_header(header: Header) -> list[Expr]:
+    """Files that were joined end to end repeat their header, perhaps far from the lines that were looked at."""
+    if not len(header.cells) == len(header.names) > 1:
+        return []
+    ends = [(header.names[at], header.cells[at]) for at in (-1, -2) if header.cells[at]]
+    return [any_of(binary(exp.NullSafeNEQ, column(name), constant(cell)) for name, cell in ends)] if ends else []
 
 
 def _split_by_sql(table: TextTable) -> Expr:

@@ -12,10 +12,11 @@ from chaid_sql.sources.text.numbers import GROUPING, INFINITY, number_pattern, o
 from chaid_sql.sql.expressions import Type, all_of, any_of, binary, call, case, cast, is_null, negated
 
 TEXT = "VARCHAR"
+PADDING = " \t\u00a0"
 
 
 def trimmed(cell: Expr) -> Expr:
-    return call("TRIM", cell, constant(" \t\u00a0"))
+    return call("TRIM", cell, constant(PADDING))
 
 
 def text_of(cell: Expr, form: ColumnFormat) -> Expr:
@@ -49,10 +50,12 @@ def is_misfit(text: Expr, value: Expr, form: ColumnFormat) -> Expr:
     elif form.patterns and form.sql_type != "TIME":
         altered = binary(exp.LT, call("YEAR", value.copy()), 100) if "%y" not in "".join(form.patterns) else None
     elif form.sql_type in ("BIGINT", "DATE") and not form.is_given:
-        return binary(exp.NullSafeNEQ, cast(value, Type.TEXT), text)
+        # Sparing single digits the second cast saves time on files of codes.
+        is_long = binary(exp.GT, call("STRLEN", text.copy()), 1)
+        altered = all_of([is_long, binary(exp.NEQ, cast(value.copy(), Type.TEXT), text.copy())])
     elif form.sql_type == "BOOLEAN" and not form.is_given:
-        return binary(exp.NullSafeNEQ, cast(value, Type.TEXT), call("LOWER", text))
-    return all_of([any_of([is_null(value), altered]), negated(is_null(text))])
+        altered = binary(exp.NEQ, cast(value.copy(), Type.TEXT), call("LOWER", text.copy()))
+    return any_of([all_of([is_null(value), negated(is_null(text))]), altered])
 
 
 def checked_value(cell: Expr, form: ColumnFormat, name: str) -> Expr:

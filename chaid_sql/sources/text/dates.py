@@ -23,7 +23,7 @@ _FORMS = {
     r"%[bB]\.?[- ]99?,?[- ]9999": "dY",
     r"%[bB][- ]9999": "Y",
 }
-ORDERS = {"day first": "dm", "month first": "md"}
+ORDERS = {"day first": ("d", "m"), "month first": ("m", "d")}
 
 
 class DateShape(NamedTuple):

@@ -15,8 +15,9 @@ from chaid_sql.model.errors import ChaidError, InputError
 from chaid_sql.model.sources import ColumnFormat, Reading
 from chaid_sql.model.variables import Kind
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest, with_unread
+from chaid_sql.sources.buckets import key_of
 from chaid_sql.sources.duckdb_readers import plain_options, reader_call, select_from
-from chaid_sql.sources.locations import Location, bucket_key, partitions
+from chaid_sql.sources.locations import Location, partitions
 from chaid_sql.sources.parquet import uneven_files
 from chaid_sql.sources.text.cells import cells_to_load
 from chaid_sql.sources.text.conversion import checked_value
@@ -67,10 +68,10 @@ class TextFiles(SourceKind):
             replace(
                 each,
                 label=header.labels.get(each.name),
-                is_row_label=header.has_row_labels and at == 0,
+                is_row_label=header.has_row_labels and each.name == header.names[0],
                 declared_kind=Kind.CONTINUOUS if typed.holds_amounts(each.name) else None,
             )
-            for at, each in enumerate(with_unread(workspace.describe(typed.rows.relation), names))
+            for each in with_unread(workspace.describe(typed.rows.relation), names)
         ]
         return OpenSource(
             typed.rows,
@@ -121,6 +122,8 @@ def _tables(request: SourceRequest, options: TextOptions) -> tuple[list[TextTabl
         if odd and not options.union_by_name:
             raise uneven_files(min(odd), table.path if min(odd) in table.header.names else files[0])
     names = [name for table in tables for name in table.header.names]
+    if request.is_for_growing:
+        names = [name for name in names if name not in tables[0].header.margins] or names
     return tables, list(dict.fromkeys([*names, *partitions(files[0])]))
 
 
@@ -196,7 +199,12 @@ def _read_like_the_last(request: SourceRequest, dialect: Dialect) -> Expr:
     layout = request.earlier.layout
     if not (layout.is_tidy and layout.has_plain_header):
         raise InputError(f"There is no file {request.source}, and SQL for a file like the tree's needs a look at it.")
-    options = {"delim": layout.delimiter, "quote": layout.quote, "escape": layout.escape, "comment": ""}
+    options: dict[str, object] = {
+        "delim": layout.delimiter,
+        "quote": layout.quote,
+        "escape": layout.escape,
+        "comment": "",
+    }
     options |= {"encoding": layout.encoding, "skip": layout.skip - 1, "header": True, "all_varchar": True}
     file = reader_call("read_csv", request.source.patterns(), options)
     return select_from(Rows(file), [exp.Star(replace=_exported_columns(request.earlier.formats, dialect))])
@@ -210,7 +218,7 @@ def _exported_columns(formats: Mapping[str, ColumnFormat], dialect: Dialect) -> 
 
 def _downloaded(location: Location, folder: Path) -> Location:
     with location.reaching():
-        for key in map(bucket_key, location.files):
+        for key in map(key_of, location.files):
             copy = folder.joinpath(*(part.lstrip("._") for part in key.split("/")))
             copy.parent.mkdir(parents=True, exist_ok=True)
             with location.filesystem.open_input_stream(key, compression=None) as stream, copy.open("wb") as local:

@@ -55,9 +55,6 @@ class FormatChooser:
             if all(each.shape and date_shape(each.shape) for each in values):
                 self._orders_seen.update(_orders(values) if len(_orders(values)) == 1 else ())
 
-    def keep_as_text(self, names: Iterable[str]) -> None:
-        self._options = replace(self._options, types={**self._options.types, **dict.fromkeys(names, TEXT)})
-
     def as_text(self, tallies: Sequence[Tally], kept: Iterable[object] = ()) -> ColumnFormat:
         kept = {*self._options.keep, *kept}
         found = [each.shape for each in tallies if each.is_marker and each.shape and each.shape not in kept]

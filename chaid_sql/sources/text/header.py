@@ -24,7 +24,11 @@ _SURVEY_MONKEY = {"Response", "Open-Ended Response"}
 
 @dataclass(frozen=True)
 class Header:
-    """``skip`` counts the records before the first case, and ``width`` the fields that a record may have."""
+    """What the top of a file says of its table.
+
+    ``skip`` counts the records before the first case, and ``width`` the fields that a record may have. ``cells`` are
+    the header row as written. ``margins`` are columns with neither a name nor, so far, a value.
+    """
 
     names: tuple[str, ...]
     skip: int
@@ -34,6 +38,7 @@ class Header:
     title_rows: int = 0
     extra_rows: int = 0
     has_row_labels: bool = False
+    margins: tuple[str, ...] = ()
 
 
 def choose_delimiter(lines: Sequence[str], layout: TextLayout, expected: Collection[str]) -> str:
@@ -95,6 +100,7 @@ def find_header(records: Sequence[Row], options: TextOptions, expected: Collecti
         title_rows=titles,
         extra_rows=len(extra),
         has_row_labels=not cells[0],
+        margins=tuple(names[at] for at, cell in enumerate(cells) if not cell and not any(_column(body, at))),
     )
 
 

@@ -16,13 +16,13 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import ColumnFormat
 from chaid_sql.sources.base import SourceRequest
 from chaid_sql.sources.duckdb_readers import constant, reader_call, select_from
-from chaid_sql.sources.text.conversion import TEXT, is_misfit, text_of, value_of
+from chaid_sql.sources.text.conversion import PADDING, TEXT, is_misfit, text_of, value_of
 from chaid_sql.sources.text.formats import FEW, FormatChooser, UnclearColumn
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
 from chaid_sql.sources.text.shapes import Tally, tally_shapes
-from chaid_sql.sql.expressions import binary, call, case, column, internal_column, named, number
-from chaid_sql.sql.relations import Rows
+from chaid_sql.sql.expressions import call, case, column, internal_column, named, number
+from chaid_sql.sql.relations import Rows, count_rows
 
 # How many cells the first choice of formats rests on.
 FIRST_CELLS = 100_000
@@ -64,23 +64,24 @@ class Loader:
         self._counted: set[str] = set()
 
     def load(self, names: Sequence[str], *, is_large: bool) -> TypedRows:
+        """Choose formats, and load the rows again for as long as a misfit changes one."""
         size = max(FIRST_CELLS // len(names), 100)
         self._tally(Rows(self._cells.sample(names, size)), names)
-        if all(sum(each.rows for each in found) < size for found in self._tallies.values()):
-            [(count,)] = self._workspace.fetch(Rows(self._cells.sample(names[:1], size)).select({"n": _count()}))
-            self._counted = set(names) if count < size else set()
-        doubtful = [name for name in names if not self._choose(name)]
-        loaded_as: dict[str, ColumnFormat] = {}
+        if self._workspace.fetch(count_rows(self._cells.sample(names[:1], size)))[0][0] < size:
+            self._counted.update(names)
+        self._judge_by_all_rows([name for name in names if not self._choose(name)])
+        # The filter on repeated headers costs time, so a large file goes without it until something does not fit.
+        cells = self._cells if self._counted.issuperset(names) else Rows(self._cells.relation)
         while True:
-            self._judge_by_all_rows(doubtful)
-            if loaded_as != self._formats:
-                loaded_as = dict(self._formats)
-                stored = self._stored(self._typed(names), is_large=is_large)
-                doubtful = self._misfits(stored, names)
-            elif not self._give_up_on(doubtful):
+            loaded_as = dict(self._formats)
+            stored = self._stored(self._typed(cells, names), is_large=is_large)
+            misfits = self._misfits(stored, names)
+            self._judge_by_all_rows(misfits)
+            if self._formats == loaded_as and cells is self._cells:
+                self._give_up_on(misfits)
+            if not misfits or (self._formats == loaded_as and cells is self._cells):
                 break
-            if not doubtful:
-                break
+            cells = self._cells
         rows = replace(stored, relation=stored.keep(names))
         return TypedRows(rows, {name: self._formats[name] for name in names}, self._tallies, self._counted)
 
@@ -128,7 +129,7 @@ class Loader:
         earlier = self._request.earlier
         return self._request.settings is not None or (earlier is not None and name in earlier.formats)
 
-    def _give_up_on(self, names: Sequence[str]) -> bool:
+    def _give_up_on(self, names: Sequence[str]) -> None:
         """Deal with values that have the right shape and are still no date or time, such as 31/02/2024 or 25:30."""
         names = [name for name in names if self._formats[name].sql_type != TEXT]
         for name in names:
@@ -138,10 +139,9 @@ class Loader:
                     f"Column {name!r} holds a value that is no valid {form.sql_type}. Correct the file, exclude the "
                     f"column, or to read it as text pass the reader option types={{{name!r}: 'VARCHAR'}}."
                 )
-        self._chooser.keep_as_text(names)
-        return bool(names)
+            self._formats[name] = self._chooser.as_text(self._tallies[name])
 
-    def _typed(self, names: Sequence[str]) -> Expr:
+    def _typed(self, cells: Rows, names: Sequence[str]) -> Expr:
         """Select the typed columns, and the position of the first that a row's value does not fit."""
         parts: dict[str, Expr] = {}
         values, misfits = [], []
@@ -154,7 +154,7 @@ class Loader:
                 parts[text] = text_of(column(name), form)
                 misfits.append((is_misfit(internal_column(text), internal_column(value), form), number(at)))
         marked = named(exp.Cast(this=case(misfits), to=exp.DataType.build("INT")), _MISFIT)
-        return select_from(Rows(self._cells.select(parts)), [*values, marked])
+        return select_from(Rows(cells.select(parts)), [*values, marked])
 
     def _stored(self, typed: Expr, *, is_large: bool) -> Rows:
         workspace = self._workspace
@@ -167,28 +167,30 @@ class Loader:
         order = "" if self._request.settings is None else ", PRESERVE_ORDER false"
         render = workspace.dialect.render
         workspace.engine.run(f"COPY ({render(typed)}) TO {render(constant(file))} ({_PARQUET_OPTIONS}{order})")
-        return Rows(reader_call("read_parquet", [file], {"hive_partitioning": False}), columnar=True, dictionaries=True)
+        return Rows(reader_call("read_parquet", [file], {"hive_partitioning": False}), columnar=True)
 
     def _misfits(self, stored: Rows, names: Sequence[str]) -> list[str]:
-        """Name the columns with a value that does not fit. Text is tested here, since stored text is quick to test."""
-        texts = [name for name in names if self._formats[name].sql_type == TEXT and name not in self._counted]
-        tests = {f"chaid_test{at}": call("BOOL_OR", self._is_surprising(name)) for at, name in enumerate(texts)}
-        flagged = exp.Filter(
-            this=call("LIST", exp.Distinct(expressions=[internal_column(_MISFIT)])),
-            expression=exp.Where(this=binary(exp.GTE, internal_column(_MISFIT), 0)),
-        )
-        [(positions, *surprises)] = self._workspace.fetch(stored.select({_MISFIT: flagged, **tests}))
-        surprising = [name for name, is_surprising in zip(texts, surprises, strict=True) if is_surprising]
-        return [*(names[at] for at in sorted(positions or ())), *surprising]
+        """Name the columns with a value that does not fit. Text is tested here, as its stored labels are few."""
+        checks = [_distinct(stored.select({_MISFIT: internal_column(_MISFIT)}))]
+        for at, name in enumerate(names):
+            if self._formats[name].sql_type == TEXT and name not in self._counted:
+                tallies = self._tallies[name]
+                labels = stored.keep([name])
+                if 2 * sum(each.distinct for each in tallies) < sum(each.rows for each in tallies):
+                    labels = _distinct(labels)
+                found = case([(call("BOOL_OR", self._is_surprising(name)), number(at))])
+                checks.append(Rows(labels).select({_MISFIT: found}))
+        positions = {position for check in checks for (position,) in self._workspace.fetch(check)}
+        return [name for at, name in enumerate(names) if at in positions]
 
     def _is_surprising(self, name: str) -> Expr:
-        """Test a text column for padding, a marker or a number, of which its first rows had none."""
-        has_figures = any(each.shape and not each.is_marker for each in self._tallies[name])
-        pattern = "^[ \t\u00a0]|[ \t\u00a0]$|^(?:" + "|".join(
-            [ALWAYS_MISSING, *map(re.escape, self._options.nullstr), *([] if has_figures else [r"-?[\d.]+"])]
-        )
-        return call("REGEXP_MATCHES", column(name), constant(pattern + ")$"))
+        """Test a text column for padding, a marker, its own name or a number, of which its first rows had none."""
+        words = [ALWAYS_MISSING, *map(re.escape, (*self._options.nullstr, name))]
+        if not any(each.shape and not each.is_marker for each in self._tallies[name]):
+            words.append(r"-?[\d.]+")
+        return call("REGEXP_MATCHES", column(name), constant(f"^[{PADDING}]|[{PADDING}]$|^(?:{'|'.join(words)})$"))
 
 
-def _count() -> Expr:
-    return exp.Count(this=exp.Star())
+def _distinct(select: Expr) -> Expr:
+    select.set("distinct", exp.Distinct())
+    return select

@@ -39,7 +39,8 @@ def sample_of(path: str, size: int) -> tuple[bytes, bool]:
         if len(head) <= size:
             return head, True
         if b"\0" in head:
-            return head[: size // 2 * 2], False
+            # In UTF-16 every character takes two bytes.
+            return head[: head.rfind(b"\n") // 2 * 2 + 2], False
         head += stream.readline(_LONGEST_FIELD)
         if stream.seekable():
             stream.seek(max(len(head), Path(path).stat().st_size - _TAIL_BYTES))
