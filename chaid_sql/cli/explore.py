@@ -1,5 +1,6 @@
 """``chaid-sql explore``."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,8 @@ from chaid_sql.cli.flags import CONNECTION, GROWING, READING, with_flags
 from chaid_sql.cli.grow import check_can_save
 from chaid_sql.cli.options import option
 from chaid_sql.model.errors import InputError, needing_extra
+
+_OPENING = "Opening the data for editing..."
 
 
 @with_flags(*GROWING, *CONNECTION)
@@ -43,6 +46,7 @@ def explore(
         with opened(source, flags) as data:
             keywords = data.growing_keywords()
             tree = chaid_sql.grow(data.conn, data.source, **keywords)
+            print(_OPENING, file=sys.stderr)
             with tree.session(data.conn) as session:
                 launch.explore(tree, session, script.after_growing(data.conn, data.source, keywords), **serving)
         return
@@ -52,6 +56,7 @@ def explore(
     if tree_source is None:
         launch.explore(tree, None, script.after_loading(source, None, None, {}), **serving)
         return
+    print(_OPENING, file=sys.stderr)
     with opened(tree_source, flags) as data, tree.session(data.conn, data.source, **data.keywords) as session:
         launch.explore(tree, session, script.after_loading(source, data.conn, data.source, data.keywords), **serving)
 

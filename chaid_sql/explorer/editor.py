@@ -58,7 +58,8 @@ class Editor:
             self._last_groups = (key, groups_at(self.data.rows, tree, node, tree.settings))
         return self._last_groups[1]
 
-    def edit(self, version: int, action: Action) -> None:
+    def edited(self, version: int, action: Action) -> History:
+        """Return the history with one more edit, for the caller to keep."""
         tree = self.tree_at(version)
         edit = action.edit(tree, partial(self._groups_of, tree))
         if edit.reads_data and self.data is None:
@@ -68,7 +69,7 @@ class Editor:
             raise InputError(
                 f"Node {edit.node} did not grow: {STOP_REASONS[reason]}. You can still choose a predictor."
             )
-        self.history = self.history.after(Step(edit, edited))
+        return self.history.after(Step(edit, edited))
 
     def undo(self, version: int) -> None:
         self.tree_at(version)

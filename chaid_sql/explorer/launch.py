@@ -24,6 +24,7 @@ def explore(
         # Printed before saving, so that the edits outlive a failure to save.
         print(f"\nThis Python repeats your edits:\n\n{script.text(editor.history.edits)}")
     if save is not None:
-        editor.save()
+        if editor.saved is not editor.history.tree:
+            editor.save()
         print(f"Saved {save}")
     return cast(AnyTree, editor.history.tree)

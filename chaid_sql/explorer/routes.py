@@ -89,7 +89,13 @@ class _Endpoints:
 
     async def edit(self, request: Request) -> Response:
         action = action_of(await _json_of(request))
-        return await self._change(request, lambda: self._editor.edit(request.path_params["version"], action))
+
+        def job() -> None:
+            history = self._editor.edited(request.path_params["version"], action)
+            self._worker.raise_if_cancelled()
+            self._editor.history = history
+
+        return await self._change(request, job)
 
     async def undo(self, request: Request) -> Response:
         return await self._change(request, lambda: self._editor.undo(request.path_params["version"]))
@@ -104,7 +110,11 @@ class _Endpoints:
         self._worker.cancel()
         return Response(status_code=204)
 
-    def finish(self, request: Request) -> Response:
+    async def finish(self, request: Request) -> Response:
+        """If saving fails, the explorer goes on, so that the user can still download the tree."""
+        await run_in_threadpool(self._worker.cancel)
+        if self._editor.path:
+            await self._in_turn(self._editor.save)
         self._worker.stop()
         return Response(status_code=204)
 

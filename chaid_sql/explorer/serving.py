@@ -24,7 +24,8 @@ def serve(editor: Editor, *, port: int, open_browser: bool) -> None:
     """Serve the page until the user presses Finish or Ctrl-C. The edits run in this thread. Port 0 is any free one."""
     worker, token = Worker(editor.data and editor.data.rows.workspace), secrets.token_urlsafe(24)
     with _listening(port) as listener, _in_background(application(editor, worker, token), listener):
-        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}/"
+        host, port = listener.getsockname()
+        address = f"http://{host}:{port}/{token}/"
         with suppress(KeyboardInterrupt):
             print(f"Explore the tree at {address}\nPress Finish there, or Ctrl-C here, to stop.", flush=True)
             if open_browser:

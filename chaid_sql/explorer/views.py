@@ -29,10 +29,11 @@ from chaid_sql.targets.registry import target_of
 def page(editor: Editor) -> str:
     """Return the frame of the page, which its script then fills."""
     tree = editor.history.first.model
+    choices = focus_choices(tree)
     return _render(
         "page.html",
         tree,
-        classes={_codes(focus): focus_name(tree, focus) for focus in focus_choices(tree)},
+        classes={_codes(focus): focus_name(tree, focus) for focus in choices} if len(choices) > 1 else {},
         exports=EXPORTS,
         file_name=editor.path and editor.path.name,
         stem=editor.path.stem if editor.path else "tree",

@@ -83,6 +83,11 @@ class Worker:
                 if self._workspace:
                     self._workspace.cancel()
 
+    def raise_if_cancelled(self) -> None:
+        """End a job that was cancelled too late for its query to notice."""
+        if self._is_cancelled:
+            raise JobCancelledError
+
     def stop(self) -> None:
         self._is_stopped = True
         self.cancel()

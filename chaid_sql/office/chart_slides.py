@@ -1,7 +1,9 @@
 """The report's charts as PowerPoint charts, which carry their data and can be restyled."""
 
+from itertools import chain, islice, repeat
 from typing import Any
 
+import numpy as np
 from pptx.chart.data import XyChartData
 from pptx.enum.chart import (
     XL_CHART_TYPE,
@@ -14,7 +16,7 @@ from pptx.enum.dml import MSO_LINE
 
 from chaid_sql.office.number_formats import number_format
 from chaid_sql.office.slides import BODY, Area, Paragraph, Slides, add_text, emu, rgb, set_font
-from chaid_sql.report.charts import Chart, Mark
+from chaid_sql.report.charts import Chart, Curve, Mark
 from chaid_sql.report.colours import HIGH, INK, LOW, MUTED, TRACK
 
 # Each curve's colour, dashes and width.
@@ -28,7 +30,7 @@ _CAPTION_HEIGHT, _SIZE = 52, 11
 
 def add_chart_slide(slides: Slides, charts: list[Chart]) -> None:
     """Set the charts side by side, each under its title."""
-    shapes = slides.add("Gains")
+    shapes = slides.add("What the best segments hold")
     for chart, area in zip(charts, BODY.columns(len(charts), gap=24), strict=True):
         caption = [Paragraph(chart.title, 16, bold=True), Paragraph(chart.meaning, 12, MUTED, most_lines=2)]
         add_text(shapes, area, caption)
@@ -44,9 +46,11 @@ def _add_chart(shapes: Any, chart: Chart, area: Area) -> None:
     last = list(curves)[-1]
     curves[last] = sorted([*curves[last], *((mark.share, mark.value) for mark in marks)], key=lambda point: point[0])
     data: Any = XyChartData()
+    longest = max(map(len, curves.values()))
     for name, curve in curves.items():
         series = data.add_series(name)
-        for share, value in curve:
+        # LibreOffice loses a series that is shorter than a later one, so each repeats its last point.
+        for share, value in islice(chain(curve, repeat(curve[-1])), longest):
             series.add_data_point(share, value)
     frame = shapes.add_chart(XL_CHART_TYPE.XY_SCATTER_LINES_NO_MARKERS, *area.in_emu(), data)
     frame.name = f"{chart.title} chart"
@@ -61,7 +65,7 @@ def _add_chart(shapes: Any, chart: Chart, area: Area) -> None:
         line.color.rgb, line.dash_style, line.width = rgb(colour), dashes, emu(width)
     for mark in marks:
         point = drawn.series[len(curves) - 1].points[curves[last].index((mark.share, mark.value))]
-        _label(point, mark, _LINES[last][0])
+        _label(point, mark, _LINES[last][0], _clear_side(chart, curves[last], mark))
 
 
 def _set_axes(drawn: Any, chart: Chart) -> None:
@@ -81,7 +85,16 @@ def _set_axes(drawn: Any, chart: Chart) -> None:
         axis.format.line.color.rgb = rgb(TRACK)
 
 
-def _label(point: Any, mark: Mark, colour: str) -> None:
+def _clear_side(chart: Chart, curve: Curve, mark: Mark) -> XL_LABEL_POSITION:
+    """Put a label above a level stretch of its curve, and beside a steep one."""
+    shares, values = zip(*curve, strict=True)
+    before, after = np.interp([mark.share - 0.04, mark.share + 0.04], shares, values)
+    rise = max(before, after) - mark.value
+    is_steep = rise > 0.025 * (chart.ticks[-1][0] - chart.ticks[0][0])
+    return XL_LABEL_POSITION.RIGHT if is_steep and mark.share < 0.85 else XL_LABEL_POSITION.ABOVE
+
+
+def _label(point: Any, mark: Mark, colour: str, side: XL_LABEL_POSITION) -> None:
     point.marker.style, point.marker.size = XL_MARKER_STYLE.CIRCLE, 6
     point.marker.format.fill.solid()
     point.marker.format.fill.fore_color.rgb = rgb(colour)
@@ -89,4 +102,4 @@ def _label(point: Any, mark: Mark, colour: str) -> None:
     frame = point.data_label.text_frame
     frame.text = mark.text
     set_font(frame.paragraphs[0].runs[0].font, _SIZE, INK, bold=True)
-    point.data_label.position = XL_LABEL_POSITION.ABOVE
+    point.data_label.position = side

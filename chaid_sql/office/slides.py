@@ -12,7 +12,7 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Emu, Pt
 
 from chaid_sql.report.colours import INK, MUTED
-from chaid_sql.report.typeset import width_of, wrapped
+from chaid_sql.report.typeset import shortened, width_of, wrapped
 
 # report.typeset knows this font's widths.
 FONT = "Arial"
@@ -48,6 +48,7 @@ class Area(NamedTuple):
 
 _TITLE = Area(_MARGIN, 16, _SLIDE_WIDTH - 2 * _MARGIN, 42)
 BODY = Area(_MARGIN, 62, _TITLE.width, 450)
+FOOTER = Area(_MARGIN, 516, BODY.width - 70, 16)
 _NUMBER = Area(_SLIDE_WIDTH - _MARGIN - 60, 516, 60, 16)
 
 
@@ -62,7 +63,7 @@ class Paragraph(NamedTuple):
     most_lines: int | None = None
 
     def lines(self, width: float) -> list[str]:
-        return wrapped(self.text, self.size, width, self.most_lines)
+        return wrapped(self.fitted(width), self.size, width)
 
     @property
     def line_height(self) -> float:
@@ -72,10 +73,14 @@ class Paragraph(NamedTuple):
         return len(self.lines(width)) * self.line_height + self.space_after
 
     def fitted(self, width: float) -> str:
-        """Return the text to write. Unless it is cut, it has no breaks of ours, and so stays easy to edit."""
-        lines = self.lines(width)
-        is_cut = len(wrapped(self.text, self.size, width)) > len(lines)
-        return " ".join(lines) if is_cut else self.text
+        """Return the text to write. It has no line breaks of ours, and so stays easy to edit."""
+        if self.most_lines is None:
+            return self.text
+        text, length = self.text, self.most_lines * width
+        while len(wrapped(text, self.size, width)) > self.most_lines:
+            text = shortened(self.text, self.size, length)
+            length *= 0.95
+        return text
 
 
 class Slides:

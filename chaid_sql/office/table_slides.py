@@ -11,7 +11,7 @@ from chaid_sql.report.colours import HIGH, INK, MUTED, PAPER, WASH, lift_tone
 from chaid_sql.report.table import Cell, Column, Holds, Table
 from chaid_sql.report.typeset import width_of
 
-_SIZES = (14, 12, 11, 10)
+_SIZES = (16, 14, 12, 11, 10)
 _PAD_ACROSS, _PAD_DOWN = 6, 4
 # The least width of a column of long text, and the most that a heading may claim, in ems.
 _LEAST_TEXT_EMS, _MOST_HEADING_EMS = 20, 7

@@ -7,10 +7,21 @@ from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.enum.text import PP_ALIGN
 
 from chaid_sql.model.tree import TreeModel
-from chaid_sql.office.slides import BODY, Area, Paragraph, Slides, add_box, add_text, emu, remove_theme_effects, rgb
-from chaid_sql.report import picture
+from chaid_sql.office.slides import (
+    BODY,
+    FOOTER,
+    Area,
+    Paragraph,
+    Slides,
+    add_box,
+    add_text,
+    emu,
+    remove_theme_effects,
+    rgb,
+)
+from chaid_sql.report import captions, picture
 from chaid_sql.report.cards import WIDTH
-from chaid_sql.report.colours import LINE, PAPER
+from chaid_sql.report.colours import LINE, MUTED, PAPER
 from chaid_sql.report.layout import Direction, Layout
 from chaid_sql.report.parts import Part, cut
 from chaid_sql.report.shapes import Sketch, Text
@@ -21,31 +32,63 @@ _LEAST_SCALE, _MOST_SCALE = 0.82, 1.25
 # How far a line of text reaches above its baseline, as a multiple of its size.
 _ASCENT = 0.95
 _CARD_RADIUS = 8
+_MOST_FULL_CARDS = 40
 # PowerPoint's numbers for the middles of a box's sides.
 _TOP, _LEFT, _BOTTOM, _RIGHT = range(4)
 
 
 def add_tree_slides(slides: Slides, tree: TreeModel) -> None:
-    """Draw the tree over as few slides as keep it legible, with a key on each."""
-    key = picture.legend(tree, round(BODY.width / _LEAST_SCALE))
-    area = BODY.below(key.height * _LEAST_SCALE)
-    parts = _fewest_parts(tree, area, first_number=len(slides) + 1)
+    """Draw the tree over as few slides as keep it legible.
+
+    A large tree gets compact cards. A middling one gets both: compact cards on one slide, and then full ones.
+    """
+    key, note = picture.legend(tree, BODY.width / _LEAST_SCALE), picture.compact_explanation(tree)
+    full_area, compact_area = BODY.below(key.height * _LEAST_SCALE), Slides.area_under(note)
+    compact = _fewest_parts(tree, compact_area, len(slides) + 1, compact=True)
+    if len(tree.nodes) > _MOST_FULL_CARDS or full_area.height < BODY.height * 2 / 3:
+        _add_parts(slides, tree, compact, compact_area, note=note)
+        return
+    full = _fewest_parts(tree, full_area, len(slides) + 1, compact=False)
+    if len(compact) == 1 < len(full):
+        _add_parts(slides, tree, compact, compact_area, title="The tree at a glance", note=note)
+        full = _fewest_parts(tree, full_area, len(slides) + 1, compact=False)
+    _add_parts(slides, tree, full, full_area, key=key)
+
+
+def _add_parts(
+    slides: Slides,
+    tree: TreeModel,
+    parts: list[Part],
+    area: Area,
+    *,
+    title: str = "The tree",
+    note: str = "",
+    key: Sketch | None = None,
+) -> None:
+    """Give each part a slide. All have one scale."""
+    widest, tallest = max(part.layout.width for part in parts), max(part.layout.height for part in parts)
+    scale = min(area.width / widest, area.height / tallest, _MOST_SCALE)
     for part in parts:
-        shapes = slides.add(part.heading if part.comes_from else "The tree")
-        shapes.add_group_shape(_Canvas(shapes, BODY.left, BODY.top, _LEAST_SCALE).draw(key)).name = "Key"
-        # The parts of one tree share a scale.
-        _draw_layout(shapes, part.layout, area, _MOST_SCALE if len(parts) == 1 else _LEAST_SCALE)
+        shapes = slides.add(part.heading if part.comes_from else title, note)
+        if key:
+            shapes.add_group_shape(_Canvas(shapes, BODY.left, BODY.top, _LEAST_SCALE).draw(key)).name = "Key"
+        if part.top.parent is not None:
+            rule = f"Node {part.top.id} is {' and '.join(captions.rule(tree, part.top, most=4))}"
+            add_text(shapes, FOOTER, [Paragraph(rule, 10, MUTED, most_lines=1)])
+        _draw_layout(shapes, part.layout, area, scale)
 
 
-def _fewest_parts(tree: TreeModel, area: Area, first_number: int) -> list[Part]:
+def _fewest_parts(tree: TreeModel, area: Area, first_number: int, *, compact: bool) -> list[Part]:
     """Grow the tree downwards, as readers expect, unless it takes fewer slides from left to right."""
     width, height = area.width / _LEAST_SCALE, area.height / _LEAST_SCALE
-    ways = (Direction.DOWN, Direction.RIGHT)
-    return min((cut(tree, width, height, way, unit="slide", first_number=first_number) for way in ways), key=len)
+    downwards, rightwards = (
+        cut(tree, width, height, direction, unit="slide", first_number=first_number, compact=compact)
+        for direction in (Direction.DOWN, Direction.RIGHT)
+    )
+    return min(downwards, rightwards, key=len)
 
 
-def _draw_layout(shapes: Any, layout: Layout, area: Area, most_scale: float) -> None:
-    scale = min(area.width / layout.width, area.height / layout.height, most_scale)
+def _draw_layout(shapes: Any, layout: Layout, area: Area, scale: float) -> None:
     left = area.left + (area.width - layout.width * scale) / 2
     top = area.top + (area.height - layout.height * scale) / 2
     canvas = _Canvas(shapes, left, top, scale)

@@ -98,7 +98,7 @@ class _Writer:
                 own = _lift_colours(cell.value) if column.holds is Holds.LIFT else {}
                 sheet.write_number(row, at, cell.value, self._format(num_format=pattern, **style, **own))
         if any(cell.bar is not None for cell in cells):
-            bars = {"type": "data_bar", "bar_color": "#9ecae8", "bar_solid": True, "min_type": "num", "min_value": 0}
+            bars = {"type": "data_bar", "bar_color": "#9ecae8", "min_type": "num", "min_value": 0}
             sheet.conditional_format(1, at, len(cells), at, bars)
 
     def _write_text(self, sheet: Any, row: int, column: int, text: str, **style: Any) -> None:

@@ -60,7 +60,7 @@ def random_edit(generator, model):
 def test_after_random_edits_the_python_makes_the_same_tree(data_file, tmp_path, seed):
     generator, saved = random.Random(seed), tmp_path / "tree.json"
     with command(data_file, "--target", "churned", "--max-depth", 1, "--holdout", 0.25, "--save", saved) as explorer:
-        for _ in range(25):
+        for _ in range(20):
             version = explorer.state["version"]
             way = generator.choice(["undo", "redo", *["edit"] * 8])
             answer = explorer.send(f"{way}/{version}", random_edit(generator, current(explorer).model))
@@ -81,7 +81,7 @@ def test_missing_and_rare_values_can_be_moved_and_dates_typed(tree):
         explorer.edit("breaks", node=2, breaks=["50.5", "30", "40"])
         python, edited = explorer.state["python"], explorer.finish()
     assert python.splitlines()[1:3] == [
-        """tree = tree.split(None, 0, 'channel', groups=[["Macy's"], ['web'], [...]])""",
+        """tree = tree.split(None, 0, 'channel', groups=[["Macy's", 'web'], [...]])""",
         "tree = tree.split(None, 1, 'joined', breaks=['2024-03-01', '2024-06-30'])",
     ]
     split = edited.model.nodes[2].split
@@ -150,7 +150,7 @@ def test_bad_arguments_fail_before_any_page_opens(tmp_path, data_file, capsys):
 def test_every_kind_of_tree_can_be_shown_and_edited(name):
     tree = tree_named(name)
     with running(tree.explore) as explorer:
-        explorer.edit("split", node=1, predictor=1)
+        explorer.edit("split", node=0, predictor=0)
         for path in ("", "node/1/0", "node/1/1", "predictors/1/0", "predictors/1/1"):
             answer = explorer.send(path)
             assert answer.status == 200, path

@@ -102,7 +102,7 @@ def test_the_figures_follow_each_edit_and_a_reload_loses_nothing(customers):
     page.locator("#grow").click()
     settled(page, 1, node=1)
     holdout = tree_made_by(explorer.state["python"]).risk().iloc[1]
-    expect(page.locator("#quality tr", has_text="test")).to_contain_text(f"{holdout.auc:.3f}was ")
+    expect(page.locator("#quality tr", has_text="test")).to_contain_text(f"{holdout.auc:.3f} was ")
     assert page.locator(".chart .curve.test").get_attribute("points") != first_curve
 
     page.get_by_role("button", name="Prune").click()

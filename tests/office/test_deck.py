@@ -13,10 +13,11 @@ from pptx.enum.shapes import MSO_SHAPE_TYPE
 from pptx.util import Pt
 
 from chaid_sql.report import captions
+from chaid_sql.report.colours import HIGH, LOW
 from tests.office.trees import tree_named
 from tests.support import skip_outside_ci
 
-RENDERED = ["titanic", "hundred_leaves", "long_labels", "awkward_classes", "huge_means", "widest_table", "endless_rule"]
+RENDERED = ["titanic", "bushy", "long_labels", "awkward_classes", "huge_means", "widest_table", "endless_rule"]
 
 
 def opened(tree, **options):
@@ -100,6 +101,18 @@ def test_no_text_is_cut_off_or_overlaps(rendered, name):
             assert not written - Counter(characters[inside(boxes, frame, slack=1.5)]), (number, text)
 
 
+@pytest.mark.xdist_group("libreoffice")
+def test_the_charts_show_every_curve(rendered):
+    slides = Presentation(rendered / "widest_table.pptx").slides
+    [number] = [
+        at for at, slide in enumerate(slides) if any(getattr(each, "has_chart", False) for each in slide.shapes)
+    ]
+    page = pypdfium2.PdfDocument(rendered / "widest_table.pdf")[number]
+    plots = page.render(scale=2, rev_byteorder=True).to_numpy()[240:900, :, :3]
+    for colour in (HIGH, LOW):
+        assert (plots == list(bytes.fromhex(colour[1:]))).all(axis=2).sum() > 1000
+
+
 @pytest.mark.parametrize("name", ["titanic", "edited", "markets"])
 def test_every_node_is_a_group_of_shapes_glued_to_its_parent(name):
     tree, links = tree_named(name), set()
@@ -110,7 +123,7 @@ def test_every_node_is_a_group_of_shapes_glued_to_its_parent(name):
             links.add(tuple(node_of[end.get("id")] for end in connector))
         for card in cards:
             node = tree.model.nodes[int(card.name.split()[1])]
-            assert any(each.text_frame.text.startswith(f"{node.n:,} case") for each in card.shapes)
+            assert any(each.text_frame.text.count(f"{node.n:,} case") for each in card.shapes)
         sizes = [int(size) for size in slide.element.xpath(".//a:rPr/@sz")]
         assert min(sizes) >= 700
     assert links == {(node.parent, node.id) for node in tree.model.nodes[1:]}

@@ -73,7 +73,7 @@ def test_all_the_classes_share_one_sheet():
 
 def test_sql_that_no_cell_can_hold_is_not_cut_short():
     frame = pd.DataFrame({"note": [f"{number} {'x' * 400}" for number in range(200)] * 40, "y": [0, 1] * 4000})
-    conditions = sheets_of(grown(frame, "y"))["Segments"]["SQL condition (duckdb)"]
+    conditions = sheets_of(grown(frame, "y", kinds={"note": "nominal"}))["Segments"]["SQL condition (duckdb)"]
     assert all(each.startswith("This is too long for a cell") for each in conditions)
 
 

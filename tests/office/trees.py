@@ -1,4 +1,4 @@
-"""The report's awkward trees, and two more that strain a slide."""
+"""The report's awkward trees, and a few more that strain a slide."""
 
 from functools import cache
 
@@ -20,7 +20,7 @@ def endless_rule():
     return trees.grown(pd.DataFrame({"product": products * 40, "y": [0, 1] * 3200}), "y")
 
 
-RECIPES = {"widest_table": widest_table, "endless_rule": endless_rule}
+RECIPES = {"bushy": lambda: trees.grid((11, 4), 8000), "widest_table": widest_table, "endless_rule": endless_rule}
 
 
 @cache

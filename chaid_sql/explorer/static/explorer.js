@@ -115,12 +115,13 @@ async function save() {
   else await change("save", {});
 }
 
-async function download(link) {
-  const response = await withProgress(send(link.getAttribute("href")));
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: link.download }).click();
+const fetchFile = async (link) => (await withProgress(send(link.getAttribute("href")))).blob();
+
+function download(file, name) {
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  byId("status").textContent = `Downloaded ${link.download}`;
+  byId("status").textContent = `Downloaded ${name}`;
 }
 
 async function copyPython() {
@@ -128,8 +129,12 @@ async function copyPython() {
   byId("python-status").textContent = "Copied.";
 }
 
+// The page keeps a copy of the tree, so that it can still be downloaded once the server has gone.
 async function finish() {
+  const link = byId("export-json");
+  const file = await fetchFile(link);
   await send("finish", {});
+  byId("last-download")?.addEventListener("click", () => download(file, link.download));
   byId("finished").showModal();
 }
 
@@ -154,7 +159,7 @@ byId("exports").addEventListener("click", (event) => {
   if (!link) return;
   event.preventDefault();
   byId("exports").hidePopover();
-  reporting(() => download(link));
+  reporting(async () => download(await fetchFile(link), link.download));
 });
 
 panel.addEventListener("click", ({ target }) => {

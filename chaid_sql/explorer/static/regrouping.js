@@ -2,8 +2,13 @@
 
 export function enableRegrouping(panel, edit) {
   const ticked = () => [...panel.querySelectorAll(".category input:checked")].map((box) => Number(box.value));
-  const move = (categories, group) => edit(group, { action: "move", categories, to: Number(group.dataset.group) });
   let dragged = [];
+
+  // The focus follows what was moved, as the button that moved it goes away.
+  function move(categories, group) {
+    panel.querySelector(`#category-${categories[0]}`).focus({ preventScroll: true });
+    edit(group, { action: "move", categories, to: Number(group.dataset.group) });
+  }
 
   function setBreaks(form) {
     const breaks = [...form.querySelectorAll("input")].map((input) => input.value.trim()).filter(Boolean);
