@@ -2,7 +2,6 @@
 
 from sqlglot import Expr, exp
 
-from chaid_sql.model.outputs import NODE
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.dialects import Dialect
@@ -21,6 +20,7 @@ from chaid_sql.sql.expressions import (
 )
 from chaid_sql.sql.names import exported_variables
 from chaid_sql.sql.templates import template
+from chaid_sql.targets.outputs import NODE
 
 
 def shifted_shares(tree: TreeModel, scored: Expr, most: float, frequency: str | None) -> Expr:
