@@ -1,4 +1,4 @@
 -- Totals by each of several columns in turn, as grouping sets. chaid_item says which column a row is about.
-SELECT :item AS chaid_item, :value AS chaid_value, :keys, :totals
+SELECT :item AS chaid_item, :value AS chaid_value, :totals
 FROM :rows AS chaid_rows
 GROUP BY GROUPING SETS (:sets)

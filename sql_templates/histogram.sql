@@ -1,5 +1,4 @@
--- The cells of each ordered column, with facts about the column. In a small table a cell is one value. In a large one
--- it is a narrow range, so that no window has to sort all of a column's values.
+-- The cells of histogram_cells.sql, with facts about each one's column.
 SELECT
   chaid_facts.*,
   chaid_bins,
@@ -34,19 +33,6 @@ FROM (
     SUM(CASE WHEN chaid_to <= -10 OR chaid_from >= 10 THEN chaid_n ELSE 0 END) OVER (PARTITION BY chaid_item) AS chaid_digits,
     MIN(CASE WHEN chaid_is_customary = 0 THEN chaid_from END) OVER (PARTITION BY chaid_item) AS chaid_usual_least,
     MAX(CASE WHEN chaid_is_customary = 0 THEN chaid_to END) OVER (PARTITION BY chaid_item) AS chaid_usual_most
-  FROM (
-    SELECT
-      chaid_item,
-      chaid_cell,
-      SUM(chaid_count) AS chaid_n,
-      MIN(chaid_least) AS chaid_low,
-      MAX(chaid_value) AS chaid_top,
-      -- The same two as doubles, or NULL for dates and times.
-      MIN(:least_number) AS chaid_from,
-      MAX(:number) AS chaid_to,
-      MIN(CASE WHEN chaid_least = chaid_value AND :number IN (:customary_codes) THEN 1 ELSE 0 END) AS chaid_is_customary
-    FROM (SELECT chaid_values.*, :cell AS chaid_cell FROM :counted_values AS chaid_values) AS chaid_placed
-    GROUP BY chaid_item, chaid_cell, :kept_apart
-  ) AS chaid_cells
+  FROM :cells AS chaid_cells
 ) AS chaid_facts
 JOIN :rules AS chaid_rules ON chaid_facts.chaid_item = chaid_rules.chaid_item

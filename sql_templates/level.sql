@@ -8,18 +8,23 @@ WITH chaid_routed AS (
   FROM :coded AS chaid_coded
 ),
 chaid_keyed AS (
-  -- The key is the part and the target's class in one number. A pack is the codes of a few predictors.
-  SELECT :key AS chaid_key, :packs, :target_values
+  -- The key is the part and the target's class in one number.
+  SELECT chaid_routed.*, :key AS chaid_key
   FROM chaid_routed
   WHERE :is_wanted
 ),
+chaid_packed AS (
+  -- A pack is the key and the codes of a few predictors in one number.
+  SELECT :packs, :target_values
+  FROM chaid_keyed
+),
 chaid_by_pack AS (
-  -- Count and sum by the key and each pack in turn. See counts_sets.sql, or the form that the engine uses instead.
+  -- Count and sum by each pack in turn. See counts_sets.sql, or the form that the engine uses instead.
   SELECT * FROM :totals_by_pack AS chaid_totals
 ),
 chaid_by_predictor AS (
   -- Take each pack apart. A slot is one code of one predictor.
-  SELECT chaid_by_pack.*, chaid_first_slot + :code AS chaid_slot
+  SELECT chaid_by_pack.*, :key_in_pack AS chaid_key, chaid_first_slot + :code_in_pack AS chaid_slot
   FROM chaid_by_pack
   JOIN :layout AS chaid_layout ON chaid_by_pack.chaid_item = chaid_layout.chaid_item
 )

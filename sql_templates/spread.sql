@@ -1,10 +1,8 @@
--- From a sample: how often each ordered column repeats a value, and how its values spread from the end nearest to
--- zero. That sets the cells of its histogram. The end is rounded, so that no value is fetched.
+-- From a sample: how many values each ordered column has, and how they spread from the end nearest to zero. That sets
+-- the cells of its histogram. The end is rounded, so that no value is fetched.
 SELECT
   chaid_item,
   chaid_distinct,
-  chaid_once,
-  chaid_twice,
   chaid_mean_log,
   chaid_mean_square_log,
   FLOOR(chaid_end * :steps / EXP(chaid_mean_log)) AS chaid_end_in_steps
@@ -12,8 +10,6 @@ FROM (
   SELECT
     chaid_item,
     COUNT(*) AS chaid_distinct,
-    COUNT(CASE WHEN chaid_count = 1 THEN 1 END) AS chaid_once,
-    COUNT(CASE WHEN chaid_count = 2 THEN 1 END) AS chaid_twice,
     AVG(LN(NULLIF(ABS(chaid_value - chaid_origin), 0))) AS chaid_mean_log,
     AVG(POWER(LN(NULLIF(ABS(chaid_value - chaid_origin), 0)), 2)) AS chaid_mean_square_log,
     MAX(chaid_origin) AS chaid_end

@@ -32,8 +32,6 @@ _CUSTOMARY_CODES = (
     *(-99999, -9999, -999, -998, -997, -99, -98, -97, -88, -77, -66, -9, -8, -7, -6, -5, -4, -3, -2, -1),
     *(9, 66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999, 99999, 999999, 9999999),
 )
-# A column with fewer values than this in a sample seldom has a cell that needs a second look.
-_FEW_VALUES = 300
 
 
 class _BinRow(NamedTuple):
@@ -93,14 +91,18 @@ class BreakFinder:
             (item, each.kept, each.bins, each.most, int(each.detects_identifiers))
             for item, each in enumerate(self.requests)
         ]
-        histogram = template(
-            "histogram",
+        cells = template(
+            "histogram_cells",
             counted_values=self._values(columns),
             cell=self._cell(),
             kept_apart=self._kept_apart(crowded),
             least_number=self._as_number(LEAST),
             number=self._as_number(VALUE),
             customary_codes=[number(each) for each in _CUSTOMARY_CODES],
+        )
+        histogram = template(
+            "histogram",
+            cells=self.plan.workspace.counting.computed_once(cells),
             isolates_common=number(int(self.rule.isolates_common)),
             is_integer=number(int(self.value_type is ValueType.INTEGER)),
             rules=constant_rows([ITEM, "chaid_kept", "chaid_bins", "chaid_most", "chaid_detects"], rules),
@@ -170,8 +172,7 @@ class BreakFinder:
         items = range(len(self.requests))
         rows = self.plan.population.row_count
         are_few = all(grid.distinct is not None and not grid.has_many_values(rows) for grid in self.grids)
-        may_reopen = any((grid.distinct or 0) > _FEW_VALUES for grid in self.grids)
-        if are_few and may_reopen and self.plan.workspace.may_write:
+        if self.grids and are_few and self.plan.workspace.may_write:
             self._stored_values = self.plan.workspace.store(self._values([self._counted(item) for item in items]))
 
     def _values(self, columns: Sequence[Counted]) -> Expr:

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import Expr
 
 from chaid_sql.binning.requests import ProfileRequest
-from chaid_sql.binning.values import Counted, counted_values
+from chaid_sql.binning.values import Counted, counted_values, distinct_in
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.expressions import number, operand, plus
-from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import fill, template
 
 # The cell's number rises with the value, and the origin has cell 0 to itself.
@@ -22,7 +21,7 @@ _SAMPLE_ROWS = 4096
 # The origin is rounded to this part of the values' typical distance from it.
 _ORIGIN_STEPS = 64
 # With more distinct values than this share of the rows, grouping by cell is quicker than grouping by value.
-_MANY_VALUES = 1 / 40
+_MANY_VALUES = 1 / 100
 
 
 @dataclass(frozen=True)
@@ -60,38 +59,52 @@ def cell_by_item(counting: CountingSql, grids: Sequence[Grid], item: Expr, posit
 
 def grids_for(plan: Plan, requests: Sequence[ProfileRequest], *, may_sample: bool) -> dict[str, Grid]:
     """Fit a grid to each column from a sample. Without one, a finer grid about zero suits nearly any column."""
-    # Then there are about as many cells as there are values in the cells that hold a break.
-    fineness = math.sqrt(plan.population.row_count)
-    grids = {each.name: Grid(0.0, 1e-12, min(4 * fineness, _MOST_FINENESS)) for each in requests}
+    grids = {each.name: _about_zero(plan) for each in requests}
     if may_sample:
         most = plan.workspace.dialect.most_items
         for start in range(0, len(requests), most):
-            grids |= _fitted(plan, requests[start : start + most], fineness)
+            grids |= _fitted(plan, requests[start : start + most])
     return grids
 
 
-def _fitted(plan: Plan, requests: Sequence[ProfileRequest], fineness: float) -> dict[str, Grid]:
+def _fitted(plan: Plan, requests: Sequence[ProfileRequest]) -> dict[str, Grid]:
     workspace = plan.workspace
-    names = [each.name for each in (*requests, *plan.population.cases.variables)]
-    if (sample := plan.sample(names)) is None:
+    names = [each.name for each in requests]
+    sample, half = plan.sample(names, _SAMPLE_ROWS), plan.sample(names, _SAMPLE_ROWS // 2)
+    if sample is None or half is None:
         return {}
     positions = [
         Counted(workspace.counting.position(operand(each.variable, workspace.dialect), each.variable.value_type))
         for each in requests
     ]
-    first_rows = Rows(sample.sample(list(dict.fromkeys(names)), _SAMPLE_ROWS))
-    values = counted_values(plan, first_rows, positions, ValueType.FLOAT)
+    seen_in_half = distinct_in(plan, half, positions, ValueType.FLOAT)
+    values = counted_values(plan, sample, positions, ValueType.FLOAT)
     grids = {}
     for row in workspace.fetch(template("spread", counted_values=values, steps=number(_ORIGIN_STEPS))):
-        item, seen, once, twice, mean_log, mean_square_log, origin_in_steps = row
+        item, seen, mean_log, mean_square_log, origin_in_steps = row
+        distinct = _likely_distinct(seen_in_half.get(item, 0), seen, plan.population.row_count)
         if mean_log is None:
+            grids[requests[item].name] = replace(_about_zero(plan), distinct=distinct)
             continue
         spread = max(math.sqrt(max(mean_square_log - mean_log**2, 0)), 1)
         grids[requests[item].name] = Grid(
             origin=float(origin_in_steps) * math.exp(mean_log) / _ORIGIN_STEPS,
             width=max(math.exp(mean_log - 2 * spread), 1e-300),
-            fineness=min(fineness / spread / 2, _MOST_FINENESS),
-            # Chao's estimate counts the values that the sample missed.
-            distinct=seen + once**2 / (2 * twice + 1),
+            # Then there are about as many cells as there are values in the cells that hold a break.
+            fineness=min(math.sqrt(plan.population.row_count) / spread / 3, _MOST_FINENESS),
+            distinct=distinct,
         )
     return grids
+
+
+def _likely_distinct(in_half: int, in_sample: int, rows: int) -> float:
+    """Estimate a column's distinct values from how many of them the second half of a sample added."""
+    recaptured = max(2 * in_half - in_sample, 0)
+    # Values that come in runs, as a sorted key's do, are never seen again and go on being added at the same rate.
+    at_same_rate = in_sample * rows / _SAMPLE_ROWS
+    is_beyond_chance = recaptured > min(1.5 * math.sqrt(in_half), in_half / 2)
+    return min(in_half**2 / recaptured, at_same_rate) if is_beyond_chance else at_same_rate
+
+
+def _about_zero(plan: Plan) -> Grid:
+    return Grid(0.0, 1e-12, min(4 * math.sqrt(plan.population.row_count), _MOST_FINENESS))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from sqlglot import Expr, exp
 
 from chaid_sql.binning.requests import ProfileRequest, Verdict
-from chaid_sql.binning.values import is_time
+from chaid_sql.binning.values import Counted, distinct_in, is_time
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
-from chaid_sql.sql.expressions import Type, binary, cast, column, is_missing, negated, number, operand
+from chaid_sql.sql.expressions import Type, binary, cast, is_missing, negated, number, operand
 from chaid_sql.sql.templates import fill, template
 
 _FEW_VALUES = 10
@@ -20,7 +20,8 @@ _IS_LONG = "(ABS(:number) >= 1e8 AND :number = FLOOR(:number))"
 # An estimate counts one value in this many, and is trusted to this many standard errors.
 _THINNING = 16
 _STANDARD_ERRORS = 10
-_NEARLY_ALL = 0.8
+_SAMPLE_ROWS = 2048
+_NEARLY_ALL = 0.99
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ def judge(plan: Plan, request: ProfileRequest) -> Verdict:
 
 
 def clear_verdicts(plan: Plan, requests: Sequence[ProfileRequest]) -> dict[str, Verdict]:
-    """Judge the columns of text that are nearly all different in a sample, where an estimate leaves no doubt."""
-    sample = plan.sample([each.name for each in requests]) if requests and not plan.is_billed else None
+    """Judge the columns of one type that are nearly all different in a sample, where an estimate leaves no doubt."""
+    sample = plan.sample([each.name for each in requests], _SAMPLE_ROWS) if requests and not plan.is_billed else None
     if sample is None:
         return {}
-    counts = {f"chaid_d{at}": fill("COUNT(DISTINCT :x)", x=column(each.name)) for at, each in enumerate(requests)}
-    [(rows, *distinct)] = plan.workspace.fetch(sample.select({"chaid_rows": fill("COUNT(*)")} | counts))
-    suspects = [each for each, seen in zip(requests, distinct, strict=True) if seen > _NEARLY_ALL * rows]
+    columns = [Counted(operand(each.variable, plan.workspace.dialect)) for each in requests]
+    distinct = distinct_in(plan, sample, columns, requests[0].variable.value_type)
+    suspects = [requests[item] for item, seen in distinct.items() if seen > _NEARLY_ALL * _SAMPLE_ROWS]
     return {each.name: verdict for each in suspects if (verdict := _estimated_verdict(plan, each))}
 
 

@@ -11,6 +11,7 @@ from chaid_sql.binning.breaks import BreakFinder
 from chaid_sql.binning.grids import Grid, grids_for
 from chaid_sql.binning.labels import find_labels, labels_query
 from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, Verdict, batches
+from chaid_sql.binning.values import most_columns
 from chaid_sql.counting.plan import Plan
 
 
@@ -55,12 +56,14 @@ class Profiler:
         return found
 
     def _labels(self, requests: Sequence[ProfileRequest]) -> Profiles:
-        # An identifier is dear to group, so the clear cases are settled first.
-        verdicts = identifiers.clear_verdicts(self.plan, [each for each in requests if each.detects_identifiers])
-        found = {name: ColumnProfile(verdict=verdict) for name, verdict in verdicts.items()}
-        for batch in self._batches([each for each in requests if each.name not in found]):
-            found |= find_labels(self.plan, batch)
+        found: Profiles = {}
+        for batch in self._batches(requests):
+            # An identifier is dear to group, so the clear cases are settled first.
+            verdicts = identifiers.clear_verdicts(self.plan, [each for each in batch if each.detects_identifiers])
+            found |= {name: ColumnProfile(verdict=verdict) for name, verdict in verdicts.items()}
+            if rest := [each for each in batch if each.name not in verdicts]:
+                found |= find_labels(self.plan, rest)
         return found
 
     def _batches(self, requests: Sequence[ProfileRequest]) -> Iterator[list[ProfileRequest]]:
-        return batches(requests, self.plan.workspace.dialect.most_items)
+        return batches(requests, most_columns(self.plan))

@@ -10,9 +10,13 @@ from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.totals import ITEM, VALUE, Shape, branch, item_name, totals_by_each, union
 from chaid_sql.sql.expressions import Type, any_of, binary, case, cast, internal_column, is_nan, named, negated
 from chaid_sql.sql.relations import Rows
+from chaid_sql.sql.templates import fill
 from chaid_sql.targets.columns import COUNT
 
 LEAST = "chaid_least"
+_SHARED = "chaid_shared"
+_SHARED_ROWS = 3_000_000
+_DISTINCT = "SELECT chaid_item, COUNT(*) AS chaid_distinct FROM :counted AS chaid_counted GROUP BY chaid_item"
 
 _PROSE_LENGTH = 100
 _TIME_PATTERNS = ("20__-__-__%", "19__-__-__%", "%_/_%/20__%")
@@ -32,17 +36,33 @@ def shape_for(plan: Plan, rows: Rows) -> Shape:
     return (plan.is_large and rows.columnar and counting.columnar_profile_shape) or counting.profile_shape
 
 
+def most_columns(plan: Plan) -> int:
+    """Return how many columns one statement should count."""
+    is_union = shape_for(plan, plan.population.rows) is Shape.UNION
+    return plan.workspace.counting.most_branches if is_union else plan.workspace.dialect.most_items
+
+
+def distinct_in(plan: Plan, rows: Rows, columns: Sequence[Counted], value_type: ValueType) -> dict[int, int]:
+    """Count the distinct values of each column in a sample, by its item."""
+    values = counted_values(plan, rows, columns, value_type)
+    return dict(plan.workspace.fetch(fill(_DISTINCT, counted=values)))
+
+
 def counted_values(plan: Plan, rows: Rows, columns: Sequence[Counted], value_type: ValueType) -> Expr:
     """Select ``chaid_item``, ``chaid_least``, ``chaid_value`` and ``chaid_count``, with NaN as NULL.
 
     A row is about one value of a column. Where values went together, it has the least and the largest of them.
     """
     shape = shape_for(plan, rows)
-    if shape is Shape.UNION:
-        counts, least = union([_alone(plan, rows, item, each) for item, each in enumerate(columns)]), LEAST
+    is_union = shape is Shape.UNION
+    values = {
+        item_name(at): each.value.copy() if is_union else _wanted_or_null(each) for at, each in enumerate(columns)
+    }
+    selected = rows.select(values | plan.population.cases.frequencies())
+    if is_union:
+        counts, least = union([_alone(plan, item, each) for item, each in enumerate(columns)]), LEAST
+        counts = counts.with_(_SHARED, as_=selected, materialized=_is_read_together(plan, columns), copy=False)
     else:
-        values = {item_name(item): _wanted_or_null(each) for item, each in enumerate(columns)}
-        selected = rows.select(values | plan.population.cases.frequencies())
         counts, least = totals_by_each(shape, selected, len(columns), [_count(plan)]), VALUE
 
     def present(name: str) -> Expr:
@@ -71,13 +91,19 @@ def is_wordy(text: Expr, plan: Plan) -> Expr:
     return any_of([email, binary(exp.GT, dialect.fragment(dialect.length, text), _PROSE_LENGTH)])
 
 
-def _alone(plan: Plan, rows: Rows, item: int, counted: Counted) -> Expr:
+def _is_read_together(plan: Plan, columns: Sequence[Counted]) -> bool:
+    """Planning a read for each column takes time, and so does keeping many large hash tables at once."""
+    are_plain = not any(each.cell or each.wanted for each in columns)
+    return len(columns) > 1 and are_plain and plan.population.row_count < _SHARED_ROWS
+
+
+def _alone(plan: Plan, item: int, counted: Counted) -> Expr:
     value = internal_column(item_name(item))
-    selected = rows.select({item_name(item): counted.value.copy()} | plan.population.cases.frequencies())
-    least, largest = (exp.Min(this=value.copy()), exp.Max(this=value.copy())) if counted.cell else (value.copy(),) * 2
-    results = [named(least.copy(), LEAST), named(largest, VALUE), _count(plan)]
+    least = exp.Min(this=value.copy()) if counted.cell else value.copy()
+    largest = exp.Max(this=value.copy()) if counted.cell else value.copy()
+    results = [named(least, LEAST), named(largest, VALUE), _count(plan)]
     group = counted.cell(value) if counted.cell else value.copy()
-    return branch(selected, item, results, [group], counted.wanted(value) if counted.wanted else None)
+    return branch(_SHARED, item, results, group, counted.wanted(value) if counted.wanted else None)
 
 
 def _wanted_or_null(counted: Counted) -> Expr:

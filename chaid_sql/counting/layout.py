@@ -6,7 +6,7 @@ from functools import cached_property
 
 # A word must fit a signed 64-bit integer.
 WORD_BITS = 62
-_BYTE = 8
+BYTE = 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Layout:
         """Add new words of up to ``word_bits`` for predictors with that many codes. A wider code is a word alone."""
         bits = {predictor: max(size - 1, 1).bit_length() for predictor, size in sizes.items()}
         fields, word, used = list(self.fields), len(self.word_bits), 0
-        for group in _first_fit(bits, word_bits if word_bits < WORD_BITS else _BYTE):
+        for group in _first_fit(bits, word_bits if word_bits < WORD_BITS else BYTE):
             if used and used + sum(bits[each] for each in group) > word_bits:
                 word, used = word + 1, 0
             for predictor in group:

@@ -16,7 +16,7 @@ from chaid_sql.sql.templates import fill, template
 from chaid_sql.targets.base import AnyTarget
 
 _PART, _KEY, _COPY, _CENTRE = "chaid_part", "chaid_key", "chaid_copy", "chaid_centre"
-_KEYED = "chaid_keyed"
+_KEYED, _PACKED = "chaid_keyed", "chaid_packed"
 _COPIES = "SELECT chaid_rows.*, chaid_copies.chaid_copy FROM :rows AS chaid_rows CROSS JOIN :copies AS chaid_copies"
 
 
@@ -58,15 +58,15 @@ class LevelQuery:
             target_values=self._target_values(totals),
             is_wanted=binary(exp.NEQ, internal_column(_PART), DROP) if drops_rows(self.scan.route) else None,
             totals_by_pack=self._totals_by_pack(packs, totals),
-            code=self._code_in_pack(),
+            key_in_pack=self._quotient("chaid_pack_size"),
+            code_in_pack=binary(exp.Mod, self._quotient("chaid_stride"), internal_column("chaid_size")),
             layout=self._layout(packs),
             totals=[named(cast(exp.Sum(this=internal_column(each.alias)), Type.DOUBLE), each.alias) for each in totals],
         )
-        keyed = next(each for each in statement.args["with_"].expressions if each.alias == _KEYED)
+        steps = {each.alias: each for each in statement.args["with_"].expressions}
+        counting.fenced(steps[_KEYED].this)
         if self.shape is Shape.UNION and len(packs) > 1:
-            keyed.set("materialized", True)
-        else:
-            counting.fenced(keyed.this)
+            steps[_PACKED].set("materialized", True)
         return statement
 
     @property
@@ -88,10 +88,15 @@ class LevelQuery:
         key = internal_column(_PART)
         if self.target.slices > 1:
             key = plus(times(key, self.target.slices), cast(self.target.slice_index(), Type.INT))
-        return self.counting.narrow(key, self._keys)
+        return key
 
     def _packed(self, pack: Pack) -> Expr:
-        return self.counting.narrow(self.coded.pack(pack, self.counting), 2**pack.bits)
+        fields = [self.coded.pack(pack, self.counting), times(internal_column(_KEY), 2**pack.bits)]
+        return self.counting.narrow(self.counting.word(fields, self._size(pack).bit_length()), self._size(pack))
+
+    def _size(self, pack: Pack) -> int:
+        """Return a number that a pack, with the key above it, stays under."""
+        return self._keys << pack.bits
 
     def _target_values(self, totals: Sequence[Expr]) -> list[Expr]:
         """Select what the totals are taken of."""
@@ -103,24 +108,22 @@ class LevelQuery:
 
     def _totals_by_pack(self, packs: Sequence[Pack], totals: Sequence[Expr]) -> Expr:
         if self.shape is not Shape.UNION:
-            return totals_by_each(self.shape, exp.to_table(_KEYED), len(packs), totals, [_KEY])
+            return totals_by_each(self.shape, exp.to_table(_PACKED), len(packs), totals)
         branches = []
         for item, pack in enumerate(packs):
-            value = self.counting.bounded(internal_column(item_name(item)), 2**pack.bits, self._keys)
-            key = self.counting.bounded(internal_column(_KEY), self._keys, 2**pack.bits)
-            results = [named(value.copy(), VALUE), named(key.copy(), _KEY), *(each.copy() for each in totals)]
-            branches.append(branch(exp.to_table(_KEYED), item, results, [value, key]))
+            value = self.counting.bounded(internal_column(item_name(item)), self._size(pack))
+            results = [named(value.copy(), VALUE), *(each.copy() for each in totals)]
+            branches.append(branch(_PACKED, item, results, value))
         return union(branches)
 
-    def _code_in_pack(self) -> Expr:
+    def _quotient(self, divisor: str) -> Expr:
         dialect = self.counting.dialect
-        shifted = dialect.fragment(dialect.quotient, internal_column(VALUE), y=internal_column("chaid_stride"))
-        return binary(exp.Mod, shifted, internal_column("chaid_size"))
+        return dialect.fragment(dialect.quotient, internal_column(VALUE), y=internal_column(divisor))
 
     def _layout(self, packs: Sequence[Pack]) -> Expr:
         rows = [
-            (item, self.first_slots[field.predictor], 2 ** (field.offset - pack.offset), 2**field.bits)
+            (item, self.first_slots[field.predictor], 2 ** (field.offset - pack.offset), 2**field.bits, 2**pack.bits)
             for item, pack in enumerate(packs)
             for field in pack.fields
         ]
-        return constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size"], rows)
+        return constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size", "chaid_pack_size"], rows)

@@ -14,7 +14,7 @@ _FEW_SCANS = 3
 _MOST_PROFILE_READS = 3
 # A column that might be an identifier is profiled once more, after an estimate and an exact count.
 _IDENTIFIER_READS = 3
-# A sample that is not stored is read for the grids, for identifiers, and for a pilot's count and three levels.
+# A sample that is not stored is read twice for the grids, and for a pilot's count and three levels.
 _UNSTORED_SAMPLE_READS = 6
 
 
@@ -28,7 +28,7 @@ class Thresholds:
     pilot_rows: int = 400_000
     sample_rows: int = 32_768
     # A sample of a wide table has fewer rows.
-    sample_values: int = 1_000_000
+    sample_values: int = 1_300_000
 
 
 class Plan:
@@ -57,12 +57,14 @@ class Plan:
         if not self.is_billed and (sample := self.sample(names)) and self.workspace.may_write:
             self._stored_sample = Rows(self.workspace.store(sample.relation))
 
-    def sample(self, names: Sequence[str]) -> Rows | None:
+    def sample(self, names: Sequence[str], most_rows: int | None = None) -> Rows | None:
         """Return some rows of a large source, with those columns and the target's. They may be its first rows."""
-        if self._stored_sample or not self.is_large:
-            return self._stored_sample
+        if not self.is_large:
+            return None
         names = list(dict.fromkeys([*(each.name for each in self.population.cases.variables), *names]))
-        size = min(self.thresholds.sample_rows, self.thresholds.sample_values // len(names))
+        if self._stored_sample:
+            return Rows(self._stored_sample.sample(names, most_rows)) if most_rows else self._stored_sample
+        size = most_rows or min(self.thresholds.sample_rows, self.thresholds.sample_values // len(names))
         select = self.workspace.counting.sample(self.population.rows, names, size, size / self.population.row_count)
         return None if select is None else Rows(select)
 

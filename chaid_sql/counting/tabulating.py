@@ -10,7 +10,7 @@ import pyarrow as pa
 from sqlglot import Expr
 
 from chaid_sql.counting.coding import CodedRows, RowCoder
-from chaid_sql.counting.layout import WORD_BITS, Layout
+from chaid_sql.counting.layout import BYTE, WORD_BITS, Layout
 from chaid_sql.counting.level_query import LevelQuery, Scan
 from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import Sides
@@ -28,7 +28,9 @@ __all__ = ["Scan", "Tabulator"]
 
 # Packs shrink as keys multiply, so that their groups stay well under the rows and within the processor's cache.
 _ROWS_PER_GROUP = 8
-_MOST_GROUPS = 2**17
+_FEW_GROUPS = 2**16
+# A pack of a byte holds two binned predictors, which is worth more groups.
+_MOST_GROUPS = 2**18
 # On fewer rows, planning a GROUP BY for each pack costs more than running them all.
 _UNION_ROWS = 40_000
 
@@ -91,14 +93,20 @@ class Tabulator:
         coded = self._coded([*tabulated, *steering], pack_bits)
         query = LevelQuery(self.workspace.counting, coded, self.target, scan, first_slots, self._shape())
         sums = np.zeros(shape)
-        for _, table in self.workspace.run_in_parts(coded.layout.packs(tabulated, pack_bits), query.of):
-            self._fill(sums, table)
+        packs = coded.layout.packs(tabulated, pack_bits)
+        step = self.workspace.counting.most_branches if query.shape is Shape.UNION else len(packs)
+        for start in range(0, len(packs), step):
+            for _, table in self.workspace.run_in_parts(packs[start : start + step], query.of):
+                self._fill(sums, table)
         self._check(np.add.reduceat(sums[CASES], first_slots[:-1], axis=2)[:, :, list(tabulated)], scan)
         return self.target.cells(sums)
 
     def _pack_bits(self, keys: int) -> int:
-        groups = min(self.plan.population.row_count / _ROWS_PER_GROUP, _MOST_GROUPS)
-        return min(self.workspace.counting.pack_bits, max(int(groups / keys), 1).bit_length() - 1)
+        def bits_within(groups: int) -> int:
+            return max(min(self.plan.population.row_count // _ROWS_PER_GROUP, groups) // keys, 1).bit_length() - 1
+
+        bits = max(bits_within(_FEW_GROUPS), min(bits_within(_MOST_GROUPS), BYTE))
+        return min(bits, self.workspace.counting.pack_bits)
 
     def _shape(self) -> Shape:
         shape = self.workspace.counting.level_shape

@@ -88,10 +88,9 @@ class DuckDBCounting(CountingSql):
     def narrow(self, value: Expr, size: int) -> Expr:
         return cast(value, Type.UTINYINT if size <= 2**8 else Type.USMALLINT if size <= 2**16 else Type.INT)
 
-    def bounded(self, group: Expr, size: int, other_size: int) -> Expr:
+    def bounded(self, group: Expr, size: int) -> Expr:
         """The remainder changes nothing, but shows DuckDB a range small enough to group without hashing."""
-        is_full_byte = 2**5 < size <= 2**8 and other_size <= 2**8
-        return group if is_full_byte else binary(exp.Mod, group, size)
+        return group if size <= 2**16 else binary(exp.Mod, group, size)
 
     def lookup(self, index: Expr, numbers: Sequence[float]) -> Expr:
         if len(set(numbers)) == 1:
@@ -122,6 +121,10 @@ class DuckDBCounting(CountingSql):
         gap = states[-1] // max(len(states) - 1, 1)
         is_even = states == [gap * position for position in range(len(states))]
         return times(index, gap) if is_even else self.lookup(index, states)
+
+    def computed_once(self, rows: Expr) -> Expr:
+        """DuckDB would turn a window over a whole partition into a join of the rows to their own totals."""
+        return exp.select("*").from_("chaid_once").with_("chaid_once", as_=rows, materialized=True, copy=False)
 
     def numbered(self, rows: Expr, columns: Sequence[str], by: str, name: str) -> Expr:
         """Count the rows that are alike and write them out again, which needs no sort."""

@@ -43,6 +43,8 @@ class CountingSql:
     # How a profile totals by many columns, and the same for many rows whose columns can be read one by one.
     profile_shape = Shape.CROSS
     columnar_profile_shape: Shape | None = None
+    # A union of more branches than this is slower than several statements.
+    most_branches = 16
     # The most bits of codes that are grouped by together.
     pack_bits = 12
     # Whether a scratch table of codes pays for itself however few the rows.
@@ -98,8 +100,8 @@ class CountingSql:
         """Give integers under ``size`` the type that is quickest to group by."""
         return value
 
-    def bounded(self, group: Expr, size: int, other_size: int) -> Expr:
-        """Return what to group by for integers under ``size``, beside others under ``other_size``."""
+    def bounded(self, group: Expr, size: int) -> Expr:
+        """Return what to group by for a ``narrow`` column of integers under ``size``."""
         return group
 
     def lookup(self, index: Expr, numbers: Sequence[float]) -> Expr:
@@ -114,6 +116,10 @@ class CountingSql:
 
     def fenced(self, rows: Expr) -> Expr:
         """Have a SELECT's columns computed once for each row, where the engine would repeat them at each use."""
+        return rows
+
+    def computed_once(self, rows: Expr) -> Expr:
+        """Have a SELECT that windows are taken over run once, where the engine would run it for each kind of window."""
         return rows
 
     def sample(self, rows: Rows, names: Sequence[str], size: int, share: float) -> Expr | None:

@@ -26,13 +26,13 @@ def item_name(item: int) -> str:
     return f"chaid_v{item}"
 
 
-def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr], keys: Sequence[str] = ()) -> Expr:
-    """Group ``rows`` by the keys and one item at a time, reading them once. The items must share a type.
+def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr]) -> Expr:
+    """Group ``rows`` by one item at a time, reading them once. The items must share a type.
 
-    The result has the columns ``chaid_item``, ``chaid_value``, the keys and the totals.
+    The result has the columns ``chaid_item``, ``chaid_value`` and the totals.
     """
     values = [internal_column(item_name(item)) for item in range(items)]
-    shared = {"rows": rows, "keys": [internal_column(key) for key in keys], "totals": totals}
+    shared = {"rows": rows, "totals": totals}
     if shape is Shape.EXPLODE:
         return template("counts_explode", items=exp.Array(expressions=values), **shared)
     if shape is Shape.CROSS:
@@ -41,7 +41,7 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr],
             "counts_cross",
             items=constant_rows([ITEM], ([item] for item in range(items))),
             value=pick(exp.column(ITEM, "chaid_items"), values),
-            carried=[internal_column(name) for name in (*keys, *inputs)],
+            carried=[internal_column(name) for name in inputs],
             **shared,
         )
 
@@ -53,20 +53,20 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr],
         "counts_sets",
         item=by_set([number(item) for item in range(items)]),
         value=by_set([value.copy() for value in values]),
-        sets=[exp.Tuple(expressions=[*(internal_column(key) for key in keys), value]) for value in values],
+        sets=[exp.Tuple(expressions=[value]) for value in values],
         **shared,
     )
 
 
-def branch(
-    rows: Expr, item: int, results: Sequence[Expr], groups: Sequence[Expr], condition: Expr | None = None
-) -> Expr:
-    """Total by one item alone, as a branch of a ``union``."""
-    return template("counts_union", rows=rows, item=number(item), results=results, groups=groups, condition=condition)
+def branch(rows: str, item: int, results: Sequence[Expr], group: Expr, condition: Expr | None = None) -> Expr:
+    """Total the rows of a CTE by one item alone, as a branch of a ``union``."""
+    source = exp.to_table(rows)
+    return template("counts_union", rows=source, item=number(item), results=results, group=group, condition=condition)
 
 
-def union(branches: Sequence[Expr]) -> Expr:
+def union(branches: Sequence[Expr]) -> exp.Query:
     statement = branches[0]
+    assert isinstance(statement, exp.Query)
     for each in branches[1:]:
         statement = exp.Union(this=statement, expression=each, distinct=False)
     return statement
