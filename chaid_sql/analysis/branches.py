@@ -1,6 +1,9 @@
 """The parts of a tree: the branches of ``by``, and the nodes under a node."""
 
+import math
+
 from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.targets.registry import target_of
 
 
 def is_by_split(tree: TreeModel, node: Node) -> bool:
@@ -28,3 +31,10 @@ def subtree(tree: TreeModel, top: Node) -> list[Node]:
     for node in nodes:  # the list grows as children are found
         nodes.extend(tree.nodes[child] for child in node.children)
     return nodes
+
+
+def change_parts(tree: TreeModel, node: Node) -> tuple[float, float]:
+    """Return a node's mix and rate effects in a comparison: the sums of its segments', so that every level adds up."""
+    target = target_of(tree)
+    found = [target.comparison(each.totals) for each in subtree(tree, node) if each.split is None]
+    return math.fsum(each.mix for each in found if each), math.fsum(each.rate for each in found if each)

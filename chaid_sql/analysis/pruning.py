@@ -1,12 +1,11 @@
 """Cut a tree back. No automatic pruning removes the split of ``by``."""
 
-import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from scipy import special
 
-from chaid_sql.analysis.branches import is_by_split, top_of, tops
+from chaid_sql.analysis.branches import is_by_split, subtree, top_of, tops
 from chaid_sql.analysis.risk import ByNode, loss_sums
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Method
@@ -15,6 +14,8 @@ from chaid_sql.targets.registry import target_of
 
 # The most segments of a tree whose sizes were left to the defaults, or of each of its branches of ``by``.
 MOST_SEGMENTS = 100
+# Stands for p = 0, so that evidence can be subtracted again.
+_MOST_EVIDENCE = 1e12
 
 
 def without_splits(tree: TreeModel, nodes: Iterable[Node], reason: StopReason) -> TreeModel:
@@ -40,28 +41,32 @@ def pruned_after_growth(tree: TreeModel) -> TreeModel:
 
 
 def to_most_segments(tree: TreeModel, most: int) -> TreeModel:
-    """Take the splits from the top down, those that explain most for each new segment first, while there is room."""
+    """Cut off the weakest branches until each top has no more than that many segments. Its own split stays."""
     if len(tree.leaves) <= most:
         return tree
-    impurity = target_of(tree).impurity
-
-    def ranked(node: Node) -> tuple[float, int]:
-        fall = impurity(node.totals) - sum(impurity(tree.nodes[child].totals) for child in node.children)
-        return -fall / (len(node.children) - 1), node.id
-
-    cut = []
-    for top in tops(tree):
-        waiting, segments = [ranked(top)] if top.split else [], 1
-        while waiting:
-            node = tree.nodes[heapq.heappop(waiting)[1]]
-            if segments + len(node.children) - 1 > most and node is not top:
-                cut.append(node)
-                continue
-            segments += len(node.children) - 1
-            for child in node.children:
-                if tree.nodes[child].split:
-                    heapq.heappush(waiting, ranked(tree.nodes[child]))
+    cut = [node for top in tops(tree) for node in _weakest_branches(tree, top, most)]
     return without_splits(tree, cut, StopReason.MAX_SEGMENTS)
+
+
+def _weakest_branches(tree: TreeModel, top: Node, most: int) -> Iterator[Node]:
+    """Yield in turn the node whose splits have the least evidence, as -log p, for each segment that they add."""
+    evidence: dict[int, float] = {}
+    added: dict[int, int] = {}
+    for node in reversed(subtree(tree, top)):
+        if node.winner:
+            own = min(-node.winner.log_p_adjusted, _MOST_EVIDENCE)
+            evidence[node.id] = own + sum(evidence.get(child, 0.0) for child in node.children)
+            added[node.id] = len(node.children) - 1 + sum(added.get(child, 0) for child in node.children)
+    standing = added.keys() - {top.id}
+    while standing and 1 + added[top.id] > most:
+        weakest = tree.nodes[min(standing, key=lambda each: (evidence[each] / added[each], -each))]
+        yield weakest
+        standing -= {each.id for each in subtree(tree, weakest)}
+        above = weakest
+        while above.id != top.id and above.parent is not None:
+            above = tree.nodes[above.parent]
+            evidence[above.id] -= evidence[weakest.id]
+            added[above.id] -= added[weakest.id]
 
 
 def by_complexity(tree: TreeModel, complexity: float) -> TreeModel:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
+from chaid_sql.analysis.branches import change_parts
 from chaid_sql.analysis.gains import Record, ranked_leaves
 from chaid_sql.analysis.risk import ByNode, holdout_totals, risk, training_totals
 from chaid_sql.analysis.wording import branch_text, rule_text
@@ -144,6 +145,8 @@ def _segment_figures(tree: TreeModel, node: Node) -> Record:
     target = target_of(tree)
     figures = target.figures(node.totals) | {"share": node.totals.weight / tree.root.totals.weight}
     figures |= response_figures(tree, node.totals) | {"lift": target.lift(node.totals)}
+    if "mix_effect" in figures:
+        figures["mix_effect"], figures["rate_effect"] = change_parts(tree, node)
     if tree.settings.weight:
         figures["effective_n"] = target.effective_base(node.totals)
     if node.test:

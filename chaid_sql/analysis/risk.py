@@ -76,13 +76,3 @@ def confusion(tree: TreeModel, totals: ByNode) -> Cells:
     for leaf in tree.leaves:
         matrix[:, target.classes.index(prediction(tree, leaf))] += target.class_weights(totals[leaf.id])
     return matrix
-
-
-def area_under_curve(tree: TreeModel, totals: ByNode) -> float:
-    return risk(tree, totals).fit["auc"]
-
-
-def stability_index(tree: TreeModel, totals: ByNode) -> float:
-    from chaid_sql.analysis.drift import segment_drift
-
-    return segment_drift(tree, totals)

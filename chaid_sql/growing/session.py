@@ -27,6 +27,9 @@ from chaid_sql.scoring.score import scorer_for
 from chaid_sql.sources.opening import open_source
 from chaid_sql.targets.base import AnyTarget
 
+# With one of these, a test at any node depends on how the whole sample was drawn.
+_DESIGN_ROLES = ("weight", "cluster", "strata", "per", "compare")
+
 # The splits from the root to a node, each with the position of the child that was taken.
 _Way = tuple[tuple[Split, int], ...]
 
@@ -58,7 +61,7 @@ class Session:
         sides = Sides.of(workspace, settings, opened.columns, tree.predictors)
 
         # A sampling design, and the way in which identical rows are dealt out, are found from all the rows.
-        needs_all_rows = settings.cluster or settings.strata or settings.compare or (sides and sides.hashes_rows)
+        needs_all_rows = any(getattr(settings, role) for role in _DESIGN_ROLES) or (sides and sides.hashes_rows)
         scope = tree.root if only is None or needs_all_rows else only
         _check_has_cases(scope)
         self._skipped_steps = scope.depth

@@ -32,7 +32,7 @@ def test_rules_give_each_leafs_size_response_and_lift(grown):
     tree, rows = grown
     leaves, overall = by_falling_response(rows), np.average(rows.y, weights=rows.w)
     expected = np.c_[leaves.index, leaves.n, leaves.w / rows.w.sum(), leaves.response, leaves.response / overall]
-    response = "mean" if tree.model.is_regression else "rate"
+    response = "rate" if tree.model.target.values else "mean"
     assert_allclose(tree.rules()[["node", "n", "share", response, "lift"]], expected)
 
 

@@ -13,6 +13,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import chaid_sql
 from chaid_sql import InputError
+from chaid_sql.targets.outputs import prediction
+from chaid_sql.targets.registry import target_of
 from tests.support import assert_same_tree, customers, from_counts, predictors_and
 from tests.using.agreement import leaves_by_hand
 
@@ -24,7 +26,7 @@ def rows_for(target, rows=4000, seed=0):
 
 def losses(tree, frame):
     predicted = tree.predict(frame)["chaid_prediction"]
-    return ((predicted - frame.y) ** 2 if tree.model.is_regression else predicted != frame.y).astype(float)
+    return ((predicted - frame.y) ** 2 if not target_of(tree.model).classes else predicted != frame.y).astype(float)
 
 
 def breaks_of(tree):
@@ -181,7 +183,7 @@ def test_pruning_finds_the_smallest_subtree_of_least_holdout_loss(target):
     held = frame[frame.held]
 
     def merit(subtree):
-        predicted = np.array([subtree.model.prediction(node) for node in subtree.model.nodes])
+        predicted = np.array([prediction(subtree.model, node) for node in subtree.model.nodes])
         return round(((predicted[leaves_by_hand(subtree, held)] - held.y) ** 2).sum(), 6), len(subtree.model.nodes)
 
     pruned = tree.prune(against="holdout")
