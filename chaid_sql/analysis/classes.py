@@ -9,29 +9,13 @@ from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import Costs, Focus
 from chaid_sql.model.variables import Kind, Variable
 
-_AFFIRMATIVE = {"1", "1.0", "true", "yes", "y"}
-
-
-def choose_focus(target: Variable, focus: object, root: Totals | None = None) -> int:
-    """Return the class that rates and lifts are about: the one named, else the "yes" of two, else the rarest."""
-    if focus is not None:
-        return _classes_of(target, "focus").code_of(focus)
-    if not isinstance(root, ClassTotals):
-        return 0
-    affirmative = [code for code, value in enumerate(target.values) if str(value).casefold() in _AFFIRMATIVE]
-    negative = {"0", "0.0", "false", "no", "n"} & {str(value).casefold() for value in target.values}
-    if len(target.values) == 2 and affirmative and negative:
-        return affirmative[0]
-    return min((code for code, count in enumerate(root.counts) if count), key=lambda code: (root.weights[code], -code))
-
 
 def named_focus(target: Variable, focus: object) -> Focus | None:
     """Read the class that rates and lifts are to be about, or a list of classes that count as one."""
     if focus is None:
         return None
     classes = _classes_of(target, "focus")
-    named = list(focus) if isinstance(focus, Iterable) and not isinstance(focus, str) else [focus]
-    codes = sorted({classes.code_of(value) for value in named})
+    codes = sorted({classes.code_of(value) for value in _listed(classes, focus)})
     if not codes or 1 < len(codes) == len(classes.values):
         raise InputError(f"focus must name some of the classes of {target.name!r}, and leave some out.")
     return codes[0] if len(codes) == 1 else tuple(codes)
@@ -57,6 +41,17 @@ def profit_by_class(target: Variable, profits: Mapping[Any, float]) -> list[floa
     for value, profit in profits.items():
         by_class[target.code_of(value)] = number_within("A profit", profit, -1e100, 1e100)
     return by_class
+
+
+def _listed(target: Variable, focus: object) -> list[object]:
+    """Take text that is no class itself, such as "9,10" from the command, as a list of classes."""
+    if not isinstance(focus, str):
+        return list(focus) if isinstance(focus, Iterable) else [focus]
+    try:
+        target.code_of(focus)
+    except InputError:
+        return [each.strip() for each in focus.split(",")]
+    return [focus]
 
 
 def _classes_of(target: Variable, option: str) -> Variable:

@@ -16,7 +16,6 @@ from chaid_sql.model.limits import MAX_MAGNITUDE
 Cells = NDArray[np.float64]
 
 CASES, WEIGHT, SUM, SQUARES = range(4)
-MOMENT_MEASURES = 6
 
 
 def weights_of(cells: Cells) -> Cells:
@@ -198,40 +197,6 @@ class ComparedTotals:
 
 
 Totals = ClassTotals | Moments | RatioTotals | ComparedTotals
-
-
-def totals_of(cells: Cells, centre: float = 0.0) -> Totals:
-    """Summarise cells of shape ``(measure, class)``; a continuous target's were summed about ``centre``."""
-    if len(cells) < MOMENT_MEASURES:
-        counts = tuple(round(count) for count in cells[CASES].tolist())
-        if len(cells) == 1:
-            return ClassTotals(counts, tuple(map(float, counts)))
-        return ClassTotals(counts, tuple(float(f"{weight:.12g}") for weight in cells[WEIGHT].tolist()))
-    cases, *sums = cells[:, 0].tolist()
-    if not cases:
-        return Moments(0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    weight, offset = sums[0], sums[1] / sums[0]
-    squares, cubes, fourths = shifted(sums, -offset)[2:]
-    if squares <= rounding_noise(cases, sums[2]):
-        squares = cubes = fourths = 0.0
-    # The last digits of a sum depend on row order. Dropping them keeps exports byte-stable.
-    scale = max(math.sqrt(squares / weight), abs(offset) / 100)
-    mean = round(centre + offset, 11 - math.floor(math.log10(scale))) if scale else centre
-    return Moments(round(cases), weight, mean + 0.0, squares, cubes, max(fourths, 0.0))
-
-
-def cells_of(totals: Totals, centre: float = 0.0) -> Cells:
-    """Undo ``totals_of``."""
-    if isinstance(totals, Moments):
-        return np.array([totals.n, *totals.sums_about(centre)])[:, None]
-    return np.array([totals.counts, totals.weights])
-
-
-def add_totals(parts: list[Totals]) -> Totals:
-    """Return the totals of several groups of cases together."""
-    moments = [part for part in parts if isinstance(part, Moments)]
-    centre = sum(part.weight * part.mean for part in moments) / (sum(part.weight for part in moments) or 1)
-    return totals_of(np.sum([cells_of(part, centre) for part in parts], axis=0), centre)
 
 
 def shifted(sums: list[Any], shift: float | Cells) -> list[Any]:

@@ -186,10 +186,6 @@ class TreeModel:
     def root(self) -> Node:
         return self.nodes[0]
 
-    @property
-    def is_regression(self) -> bool:
-        return self.target.kind is Kind.CONTINUOUS
-
     @cached_property
     def leaves(self) -> tuple[Node, ...]:
         return tuple(node for node in self.nodes if node.split is None)
@@ -214,11 +210,6 @@ class TreeModel:
             if node.split
             for child, condition in zip(node.children, node.split.conditions(), strict=True)
         }
-
-    @cached_property
-    def cost_matrix(self) -> Costs:
-        classes = range(len(self.target.values))
-        return self.costs or tuple(tuple(float(actual != guess) for guess in classes) for actual in classes)
 
     def node(self, node_id: object) -> Node:
         if not isinstance(node_id, Integral) or not 0 <= int(node_id) < len(self.nodes):
@@ -247,40 +238,6 @@ class TreeModel:
         while not node.totals.has_estimate and node.parent is not None:
             node = self.nodes[node.parent]
         return node.totals
-
-    def probabilities(self, node: Node) -> tuple[float, ...]:
-        """Return each class's share at a node; nothing for a continuous target."""
-        totals = self.estimate(node)
-        return totals.shares if isinstance(totals, ClassTotals) else ()
-
-    def predicted_class(self, node: Node) -> int:
-        """Return the class of least expected cost; the first on a tie."""
-        shares = self.probabilities(node)
-        if self.costs is None:
-            losses = [1 - share for share in shares]
-        else:
-            losses = [sum(map(operator.mul, shares, column)) for column in zip(*self.costs, strict=True)]
-        least = min(losses)
-        return next(guess for guess, loss in enumerate(losses) if loss <= least * (1 + 1e-11))
-
-    def predicted_mean(self, node: Node) -> float:
-        """Return a continuous target's mean at a node, and 0 for a class target."""
-        totals = self.estimate(node)
-        return totals.mean if isinstance(totals, Moments) else 0.0
-
-    def prediction(self, node: Node) -> Value:
-        return self.predicted_mean(node) if self.is_regression else self.target.values[self.predicted_class(node)]
-
-    def response(self, totals: Totals) -> float:
-        """Return the mean, or the share of the focus class; NaN where there is no case."""
-        if isinstance(totals, Moments):
-            return totals.mean if totals.n else float("nan")
-        return totals.shares[self.focus]
-
-    def lift(self, node: Node) -> float:
-        """Return a node's response as a multiple of the root's; NaN unless that is positive."""
-        overall = self.response(self.root.totals)
-        return self.response(node.totals) / overall if overall > 0 else float("nan")
 
     def with_nodes(self, changed: Mapping[int, Node]) -> "TreeModel":
         """Replace or add nodes by id, drop those no longer reached from the root, and renumber breadth-first."""

@@ -13,15 +13,18 @@ import numpy as np
 
 from chaid_sql.model.cells import Cells, Totals
 from chaid_sql.model.tree import StopReason
-from chaid_sql.splitting.tables import Flags, Indices
+from chaid_sql.splitting.tables import Flags, Indices, log_alpha
+from chaid_sql.model.settings import Settings
 from chaid_sql.targets.base import AnyTarget
 from chaid_sql.targets.expected import ratio
 from chaid_sql.targets.tails import Floats
 
 # A group with this share of all events is large enough, given these numbers of events and of cases.
-_EVENT_SHARE, _FEWEST_STRONG_EVENTS, _FEWEST_STRONG_CASES = 0.01, 10, 50
+_EVENT_SHARE, _FEWEST_STRONG_EVENTS, _FEWEST_STRONG_CASES = 0.0025, 10, 50
 # No test is trusted on a group with fewer events than this, or is worth a remark on fewer cases.
 _FEWEST_EVENTS, _FEWEST_CASES = 5, 10
+# Past this many events the default alpha_merge falls in proportion, or faint differences would take all the segments.
+_AMPLE_EVENTS = 100
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,15 @@ class SizeFloor:
     """The least sizes of a parent and of a child in one tree.
 
     If the target is rare, an event is a case outside the class ``common``. A child needs ``min_child`` cases and
-    ``min_events`` events, or else ``strong_cases`` and ``strong_events``.
+    ``min_events`` events, or else ``strong_cases`` and ``strong_events``. Two groups merge if their log p is above
+    ``merge_log_p``.
     """
 
     target: AnyTarget
     root_weight: float
     min_parent: float
     min_child: float
+    merge_log_p: float = 0.0
     common: int | None = None
     min_events: float = 0.0
     strong_cases: float = np.inf
@@ -46,14 +51,18 @@ class SizeFloor:
         """Return the floor of a tree with that root. A pilot's root holds only ``share`` of the real tree's cases."""
         settings, common = target.settings, target.common_class(root)
         min_parent, min_child = (size * share for size in settings.size_limits(root.n / share))
-        plain = SizeFloor(target, root.weight, min_parent, min_child, common)
+        plain = SizeFloor(target, root.weight, min_parent, min_child, log_alpha(settings.alpha_merge), common)
         if common is None or settings.min_child is not None or settings.rules.plain_size_floor:
             return plain
+        events, alpha_merge = root.n - root.counts[common], settings.alpha_merge
+        if alpha_merge == Settings.alpha_merge and events > _AMPLE_EVENTS * share:
+            alpha_merge *= _AMPLE_EVENTS * share / events
         return replace(
             plain,
+            merge_log_p=log_alpha(alpha_merge),
             min_events=_FEWEST_EVENTS * share,
             strong_cases=_FEWEST_STRONG_CASES * share,
-            strong_events=max(_EVENT_SHARE * (root.n - root.counts[common]), _FEWEST_STRONG_EVENTS * share),
+            strong_events=max(_EVENT_SHARE * events, _FEWEST_STRONG_EVENTS * share),
         )
 
     def stop_reason(self, totals: Totals) -> StopReason | None:
@@ -70,6 +79,7 @@ class Floors(NamedTuple):
 
     common: Indices
     root_weight: Floats
+    merge_log_p: Floats
     min_child: Floats
     min_events: Floats
     strong_cases: Floats
@@ -97,7 +107,7 @@ class Floors(NamedTuple):
     def admit(self, tallies: Floats) -> Flags:
         """Say which of each table's groups are large enough."""
         cases, events = tallies[:-1].min(axis=0), _events(tallies)
-        is_large: Flags = (cases >= self.min_child) & (events >= self.min_events)
+        is_large: Flags = (cases >= np.maximum(self.min_child, 1e-9)) & (events >= self.min_events)
         is_strong: Flags = (cases >= self.strong_cases) & (events >= self.strong_events)
         return is_large | is_strong
 

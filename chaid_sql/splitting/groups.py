@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chaid_sql.model.cells import CASES, Cells
+from chaid_sql.model.cells import CASES
 from chaid_sql.splitting.floor import Floors
 from chaid_sql.splitting.tables import Flags, Indices, Tables, add_up, first_largest
 from chaid_sql.targets.base import AnyTarget
@@ -50,7 +50,7 @@ class Groups:
 
     def whole_log_p(self, rows: Indices) -> Floats:
         cells = self.cells[:, :, rows] * ~self.waiting[rows]
-        return self._log_p(cells.transpose(0, 1, 3, 2))
+        return np.maximum(self.target.test(cells.transpose(0, 1, 3, 2)).log_p, _LEAST_LOG_P)
 
     def most_alike(self, rows: Indices) -> tuple[Indices, Indices]:
         """Return the allowed pair with the largest p; the first on a tie."""
@@ -119,7 +119,4 @@ class Groups:
         for start in range(0, len(rows), step):
             table, a, b = (each[start : start + step] for each in (rows, one, other))
             pairs = by_place.take(np.array([a, b]) + table * width, axis=2)
-            self.likeness[table, a, b] = self.likeness[table, b, a] = self._log_p(pairs)
-
-    def _log_p(self, cells: Cells) -> Floats:
-        return np.maximum(self.target.test(cells).log_p, _LEAST_LOG_P)
+            self.likeness[table, a, b] = self.likeness[table, b, a] = np.maximum(self.target.likeness(pairs), _LEAST_LOG_P)

@@ -8,6 +8,7 @@ from chaid_sql.splitting.floor import Floors
 from chaid_sql.splitting.groups import Groups
 from chaid_sql.splitting.tables import Flags, Indices, Tables, first_largest, log_alpha, tolerance
 from chaid_sql.targets.base import AnyTarget
+from chaid_sql.targets.tails import Floats
 
 
 def merge_categories(tables: Tables, floors: Floors, target: AnyTarget) -> tuple[Indices, Indices]:
@@ -16,7 +17,7 @@ def merge_categories(tables: Tables, floors: Floors, target: AnyTarget) -> tuple
     if settings.method is Method.EXHAUSTIVE:
         _merge_exhaustively(groups)
     elif settings.method is Method.CHAID:
-        _merge_alike(groups, log_alpha(settings.alpha_merge), settings.alpha_resplit)
+        _merge_alike(groups, floors.merge_log_p[:, 0], settings.alpha_resplit)
     unlimited = groups.labels.copy()
     rows, floating = np.arange(len(unlimited)), np.flatnonzero(tables.floating)
     if settings.method.is_chaid:
@@ -31,10 +32,10 @@ def merge_categories(tables: Tables, floors: Floors, target: AnyTarget) -> tuple
     return groups.labels, unlimited
 
 
-def _merge_alike(groups: Groups, least_log_p: float, alpha_resplit: float | None) -> None:
+def _merge_alike(groups: Groups, least_log_p: Floats, alpha_resplit: float | None) -> None:
     rows = np.arange(len(groups.labels))
     resplitter = _Resplitter(groups, alpha_resplit) if alpha_resplit else None
-    while len(rows := rows[(groups.count(rows) > 2) & (groups.nearest[rows].max(axis=1) > least_log_p)]):
+    while len(rows := rows[(groups.count(rows) > 2) & (groups.nearest[rows].max(axis=1) > least_log_p[rows])]):
         one, other = groups.most_alike(rows)
         groups.merge(rows, one, other)
         if resplitter:

@@ -6,28 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chaid_sql.model.cells import CASES, Cells
-from chaid_sql.model.errors import InputError
-from chaid_sql.model.settings import Method
 from chaid_sql.model.tree import Candidate, StopReason
 from chaid_sql.model.variables import Variable
 from chaid_sql.splitting.baselines import baseline_labels
-from chaid_sql.splitting.batches import MOST_NUMBERS, Batch, batches, category_counts, code_starts
+from chaid_sql.splitting.batches import Batch, batches, category_counts, code_starts
 from chaid_sql.splitting.candidates import Examiner, SplitCandidate, Tested, node_candidates
 from chaid_sql.splitting.floor import Floors, SizeFloor
 from chaid_sql.splitting.merging import merge_categories
-from chaid_sql.splitting.tables import Indices, add_up, first_largest, log_alpha
-from chaid_sql.splitting.wide import WIDE, head_start, twins
+from chaid_sql.splitting.shortcuts import first_merges
+from chaid_sql.splitting.tables import Indices, first_largest, log_alpha
 from chaid_sql.targets.base import AnyTarget
 
 __all__ = ["SplitCandidate", "Splitter", "merit"]
 
 # Gives the labels of a batch's groups and, if small groups were merged, the labels before that.
 _Rule = Callable[[Batch, Floors], tuple[Indices, Indices | None]]
-
-# With fewer pairs of categories in a level's wide tables, a head start costs more than it saves.
-_MANY_PAIRS = 30_000
-# Pairs of categories in one level, times the cost of testing one.
-_MOST_WORK = 2e10
 
 
 @dataclass(frozen=True)
@@ -45,9 +38,9 @@ class Splitter:
                 return merge_categories(batch.tables, own_floors, self.target)
             return baseline_labels(batch.tables, own_floors, self.target), None
 
-        categories = category_counts(cells, self.predictors)
-        cells, joined = self._first_merges(cells, categories)
-        return self._evaluate(cells, Floors.of(floors), rule, categories, joined)
+        categories, by_node = category_counts(cells, self.predictors), Floors.of(floors)
+        cells, joined = first_merges(cells, self.predictors, self.target, by_node.merge_log_p[:, 0])
+        return self._evaluate(cells, by_node, rule, categories, joined)
 
     def evaluate_grouping(self, cells: Cells, predictor: int, groups: Sequence[int]) -> SplitCandidate:
         """Test one predictor's cells, ``(measure, slice, code)``, in a user's groups, with no adjustment of p."""
@@ -88,44 +81,6 @@ class Splitter:
             return StopReason.MIN_EFFECT
         best = left[first_largest(np.array([merit(each.candidate) for each in left]))]
         return StopReason.MIN_CHILD if best.is_vetoed else best
-
-    def _first_merges(self, cells: Cells, widths: Indices) -> tuple[Cells, Indices | None]:
-        """Make the merges of wide nominal predictors that have a shortcut. Returns the cells and each code's label."""
-        settings, joined = self.target.settings, None
-        is_plain = settings.method is Method.CHAID and settings.alpha_merge < 1 and not settings.alpha_resplit
-        if self.target.merges_twins and (is_plain or settings.method is Method.EXHAUSTIVE):
-            joined = twins(cells, self.predictors)
-        if joined is not None:
-            cells = add_up(cells, joined)
-            widths = category_counts(cells, self.predictors)
-        has_head_start = is_plain and self.target.has_pair_bounds
-        self._refuse_too_much(widths, has_head_start=has_head_start)
-        if not has_head_start:
-            return cells, joined
-        wide = np.flatnonzero((widths > WIDE) & [not variable.is_ordered for variable in self.predictors])
-        if (widths.flat[wide] ** 2).sum() < _MANY_PAIRS:
-            return cells, joined
-        codes = cells.shape[3]
-        labels = np.tile(np.arange(codes), (cells.shape[2], 1))
-        for batch in batches(cells, self.predictors, widths, wide, 20 * MOST_NUMBERS):
-            own = head_start(batch.tables, self.target, log_alpha(settings.alpha_merge))
-            is_used = batch.places >= 0
-            labels.flat[batch.places[is_used]] = np.take_along_axis(batch.places, own, axis=1)[is_used] % codes
-        return add_up(cells, labels), labels if joined is None else np.take_along_axis(labels, joined, axis=1)
-
-    def _refuse_too_much(self, widths: Indices, *, has_head_start: bool) -> None:
-        """Refuse a level whose merging would take more than some minutes."""
-        if self.target.settings.method is Method.CART:
-            return
-        is_ordered = [variable.is_ordered for variable in self.predictors]
-        pairs = np.where(is_ordered, 3 * widths, widths**2).sum(axis=0)
-        if pairs.sum() * self.target.test_cost > _MOST_WORK * (10 if has_head_start else 1):
-            widest = self.predictors[pairs.argmax()]
-            raise InputError(
-                f"Merging would have to test {pairs.sum():,} pairs of categories in one level, which is past the limit "
-                f"for this target. {widest.name!r} alone has {widths[:, pairs.argmax()].max():,} categories. Lower "
-                "max_categories or max_depth, name fewer predictors, or give the target fewer classes."
-            )
 
     def _evaluate(
         self, cells: Cells, floors: Floors, rule: _Rule, categories: Indices, joined: Indices | None = None

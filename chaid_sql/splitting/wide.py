@@ -48,7 +48,7 @@ def twins(cells: Cells, predictors: Sequence[Variable]) -> Indices | None:
     return labels
 
 
-def head_start(tables: Tables, target: AnyTarget, least_log_p: float) -> Indices:
+def head_start(tables: Tables, target: AnyTarget, least_log_p: Floats) -> Indices:
     """Return the labels of nominal tables once they are narrow, or have no pair whose log p is above the least."""
     merger = _Merger(tables.cells, target)
     rows = np.arange(len(merger.labels))
@@ -56,7 +56,7 @@ def head_start(tables: Tables, target: AnyTarget, least_log_p: float) -> Indices
         if merger.counts[rows].max() < 0.7 * merger.width:
             merger.narrow(rows)
             rows = np.arange(len(rows))
-        rows, one, other = merger.most_alike(rows, least_log_p)
+        rows, one, other = merger.most_alike(rows, least_log_p[merger.tables[rows]])
         if len(rows):
             merger.merge(rows, one, other)
     return merger.final_labels()
@@ -90,7 +90,7 @@ class _Merger:
                 self.distances[rows, group, :group] = self.bounds.bounds(rows, np.full(len(rows), group), group)
         self._find_partners()
 
-    def most_alike(self, rows: Indices, least_log_p: float) -> tuple[Indices, Indices, Indices]:
+    def most_alike(self, rows: Indices, least_log_p: Floats) -> tuple[Indices, Indices, Indices]:
         """Return the tables that have a pair to merge, and that pair: the first of those with the largest p."""
         nearest = self.nearest[rows]
         favourite = nearest.argmin(axis=1)
@@ -106,7 +106,7 @@ class _Merger:
         log_p = self._log_p(rows[at], one, other)
         best = np.full(len(rows), -np.inf)
         np.maximum.at(best, at, log_p)
-        is_best = (log_p >= (best - tolerance(best))[at]) & (best[at] > least_log_p)
+        is_best = (log_p >= (best - tolerance(best))[at]) & (best > least_log_p)[at]
         first = np.full(len(rows), self.width**2)
         np.minimum.at(first, at[is_best], (one * self.width + other)[is_best])
         has_pair = first < self.width**2
@@ -131,7 +131,8 @@ class _Merger:
         self.width = int(self.counts[rows].max())
         places = np.argsort(self.born[rows] == _GONE, axis=1, kind="stable")[:, : self.width]
         self.distances = np.array([self.distances[row][own][:, own] for row, own in zip(rows, places, strict=True)])
-        self.cells = self.cells[:, :, rows[:, None], places]
+        by_place = self.cells.reshape(*self.cells.shape[:2], -1)
+        self.cells = by_place.take(places + rows[:, None] * self.cells.shape[3], axis=2)
         self.born, self.categories = self.born[rows[:, None], places], self.categories[rows[:, None], places]
         self.tables, self.counts = self.tables[rows], self.counts[rows]
         self.bounds = self.target.pair_bounds(self.cells)
@@ -164,8 +165,9 @@ class _Merger:
         return distances
 
     def _log_p(self, rows: Indices, one: Indices, other: Indices) -> Floats:
-        pairs = self.cells[:, :, rows, np.array([one, other])]
-        return np.maximum(self.target.test(pairs).log_p, -1e30)
+        by_place = self.cells.reshape(*self.cells.shape[:2], -1)
+        pairs = by_place.take(np.array([one, other]) + rows * self.width, axis=2)
+        return np.maximum(self.target.likeness(pairs), -1e30)
 
 
 def _places(flags: Flags) -> tuple[Indices, Indices]:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -31,6 +32,16 @@ Encoder = Callable[[Variable], Expr]
 # Word a variable's name, and one of its values.
 Namer = Callable[[Variable], str]
 Labeller = Callable[[Value, Variable], str]
+
+
+class Shortcut(Enum):
+    """How ``splitting`` may get a head start on a nominal predictor."""
+
+    # Merge neighbours in order of response: either just as Kass's rule would, or nearly so.
+    EXACT_LINE = auto()
+    LINE = auto()
+    # Test only the pairs whose bound on p leaves them a chance.
+    BOUNDS = auto()
 
 
 @dataclass(frozen=True)
@@ -179,13 +190,21 @@ class Target(ABC, Generic[Own]):
         """The work of testing one pair of groups, in units of one class of Pearson's test."""
         return 20 + self.slices * (10 if self.design.is_complex or self.design.has_weight else 1)
 
+    def likeness(self, pairs: Cells) -> Floats:
+        """Return the log p by which tables of two groups are judged for merging."""
+        return self.test(pairs).log_p
+
     @property
-    def has_pair_bounds(self) -> bool:
-        """Whether the p of a pair of groups has a bound that is much quicker to find than p itself."""
-        return False
+    def shortcut(self) -> Shortcut | None:
+        """The way, if any, to merge many nominal categories without testing every pair."""
+        return Shortcut.LINE
+
+    def line(self, cells: Cells) -> Floats:
+        """Return the one number that the test is about, for each category of cells ``(measure, slice, category)``."""
+        return self.positions(cells)
 
     def pair_bounds(self, cells: Cells) -> PairBounds:
-        """Return what gives those bounds for cells ``(measure, slice, table, group)``."""
+        """Return what bounds the p of pairs in cells ``(measure, slice, table, group)``."""
         raise NotImplementedError
 
     @property

@@ -29,8 +29,7 @@ from chaid_sql.sql.expressions import (
 from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import template
 
-FREQUENCY, WEIGHT, DISTANCE, COUNT = "chaid_frequency", "chaid_weight", "chaid_distance", "chaid_n"
-TARGET = "chaid_target"
+TARGET, FREQUENCY, WEIGHT, COUNT = "chaid_target", "chaid_frequency", "chaid_weight", "chaid_n"
 
 _MAX_FREQUENCY = 1e13
 # A frequency this near a whole number is one: it was computed in floating point.
@@ -80,25 +79,9 @@ class TargetColumns:
         """Return the row value, if any, that ``count`` needs."""
         return {FREQUENCY: cast(self._rounded(self.frequency), Type.BIGINT)} if self.frequency else {}
 
-    def weights(self) -> dict[str, Expr]:
-        """Return the columns that ``totals`` needs, besides a continuous target's distance from its centre."""
-        return self.frequencies() | ({WEIGHT: self.as_double(self.weight)} if self.weight else {})
-
     def count(self) -> Expr:
         """Return the aggregate that counts cases, named."""
         return named(count_of_cases(has_frequency=self.frequency is not None), COUNT)
-
-    def totals(self, *, moments: bool) -> list[Expr]:
-        """Return the aggregates that make a cell. Without case weights the weight is left out: it is the count."""
-        term = internal_column(FREQUENCY) if self.frequency else None
-        sums = []
-        if self.weight:
-            term = times(internal_column(WEIGHT), term) if term else internal_column(WEIGHT)
-            sums.append(term)
-        for _ in range(4 * moments):
-            term = times(term.copy(), internal_column(DISTANCE)) if term else internal_column(DISTANCE)
-            sums.append(term)
-        return [self.count(), *(named(exp.Sum(this=each), f"chaid_sum{at}") for at, each in enumerate(sums))]
 
     def as_double(self, variable: Variable) -> Expr:
         """Return a column of numbers or booleans as a double."""

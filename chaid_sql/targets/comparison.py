@@ -98,6 +98,16 @@ class ComparisonTarget(Target[ComparedTotals]):
     def test(self, cells: Cells) -> Outcome:
         return differences.heterogeneity(self._differences(cells), self.design)
 
+    def likeness(self, pairs: Cells) -> Floats:
+        """Judge a category that lacks one of the two groups by the group that it has."""
+        baseline, other = self._estimates(pairs)
+        found = differences.difference(baseline, other)
+        log_p = differences.heterogeneity(found, self.design).log_p
+        if (is_whole := (found.bases > 0).all(axis=0)).all():
+            return log_p
+        apart = np.minimum(*(differences.heterogeneity(each, self.design).log_p for each in (baseline, other)))
+        return np.where(is_whole, log_p, apart)
+
     def effect(self, cells: Cells) -> Floats:
         return differences.effect(self._differences(cells))
 
@@ -214,11 +224,11 @@ class ComparisonTarget(Target[ComparedTotals]):
     def _halves(self, cells: Cells) -> tuple[Cells, Cells]:
         return cells[:, : self.outcome.slices], cells[:, self.outcome.slices :]
 
+    def _estimates(self, cells: Cells) -> list[Estimates]:
+        return [estimate_for_test(self.outcome.ratio_sums(half), self.design) for half in self._halves(cells)]
+
     def _differences(self, cells: Cells) -> Estimates:
-        baseline, other = (
-            estimate_for_test(self.outcome.ratio_sums(each), self.design) for each in self._halves(cells)
-        )
-        return differences.difference(baseline, other)
+        return differences.difference(*self._estimates(cells))
 
     def _responses(self, totals: ComparedTotals) -> tuple[float, float]:
         return self.outcome.response(totals.baseline), self.outcome.response(totals.other)

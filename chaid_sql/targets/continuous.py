@@ -13,7 +13,7 @@ from chaid_sql.model.cells import CASES, SUM, WEIGHT, Cells, Moments, Totals, ro
 from chaid_sql.model.settings import Method
 from chaid_sql.sql.expressions import binary, internal_column
 from chaid_sql.targets import intervals, rao_scott, significance
-from chaid_sql.targets.base import Encoder, Labeller, Namer, Target, Words
+from chaid_sql.targets.base import Encoder, Labeller, Namer, Shortcut, Target, Words
 from chaid_sql.targets.columns import TARGET, TargetColumns
 from chaid_sql.targets.estimates import RatioSums, estimate, estimate_for_test
 from chaid_sql.targets.expected import ratio
@@ -95,8 +95,8 @@ class ContinuousTarget(Target[Moments]):
         return RatioSums(cells[CASES], cells[WEIGHT], cells[SUM], xx, xy, yy, cells[CASES].sum(axis=0))
 
     @property
-    def has_pair_bounds(self) -> bool:
-        return not self.design.is_complex
+    def shortcut(self) -> Shortcut:
+        return Shortcut.LINE if self.design.is_complex else Shortcut.BOUNDS
 
     def pair_bounds(self, cells: Cells) -> PairBounds:
         return FBounds(cells)

@@ -15,9 +15,10 @@ from chaid_sql.model.values import Value
 from chaid_sql.model.variables import Kind
 from chaid_sql.sql.expressions import Type, cast, internal_column, plus, times
 from chaid_sql.targets import class_tables, intervals, rao_scott, significance
-from chaid_sql.targets.base import Encoder, Labeller, Namer, Target, Words
+from chaid_sql.targets.base import Encoder, Labeller, Namer, Shortcut, Target, Words
 from chaid_sql.targets.columns import TARGET, TargetColumns
 from chaid_sql.targets.estimates import RatioSums
+from chaid_sql.targets.expected import ratio
 from chaid_sql.targets.pairs import PairBounds, PearsonBounds
 from chaid_sql.targets.rounding import steady
 from chaid_sql.targets.significance import Outcome
@@ -57,6 +58,9 @@ class NominalTarget(Target[ClassTotals]):
         return int(self.class_cases(cells)[len(self.classes) :].sum())
 
     def totals(self, cells: Cells, centre: float = 0.0) -> ClassTotals:
+        if len(cells) == 1 and not self.design.units:
+            plain = cells[CASES].tolist()[: len(self.classes)]
+            return ClassTotals(tuple(map(round, plain)), tuple(plain))
         cases, weights, squares = (each[:, : len(self.classes)] for each in self._by_slot(cells))
         counts = tuple(map(round, cases.sum(axis=0).tolist()))
         totals = ClassTotals(counts, tuple(map(float, counts)))
@@ -112,8 +116,18 @@ class NominalTarget(Target[ClassTotals]):
         return RatioSums(summed(cases, 0), summed(weights, 0), summed(weights, 1), xx, xy, yy, cases.sum(axis=(0, 1)))
 
     @property
-    def has_pair_bounds(self) -> bool:
-        return self.merges_twins and self.settings.statistic is Statistic.PEARSON
+    def shortcut(self) -> Shortcut | None:
+        if self.design.is_complex:
+            return Shortcut.LINE if self.variable.size == 2 else None
+        if self.design.has_weight:
+            return None
+        if self.variable.size == 2:
+            return Shortcut.EXACT_LINE
+        return Shortcut.BOUNDS if self.merges_twins and self.settings.statistic is Statistic.PEARSON else None
+
+    def line(self, cells: Cells) -> Floats:
+        weights = self._weights(cells)
+        return ratio(np.arange(len(weights)) @ weights, weights.sum(axis=0))
 
     def pair_bounds(self, cells: Cells) -> PairBounds:
         return PearsonBounds(cells)

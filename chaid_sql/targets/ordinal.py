@@ -5,6 +5,7 @@ import numpy as np
 from chaid_sql.model.cells import Cells, ClassTotals
 from chaid_sql.model.tree import Focus
 from chaid_sql.targets import rao_scott, significance
+from chaid_sql.targets.base import Shortcut
 from chaid_sql.targets.estimates import estimate_for_test
 from chaid_sql.targets.nominal import NominalTarget
 from chaid_sql.targets.significance import Outcome
@@ -27,6 +28,10 @@ class OrdinalTarget(NominalTarget):
     @property
     def test_cost(self) -> float:
         return super().test_cost if self.design.is_complex else 10 * super().test_cost
+
+    @property
+    def shortcut(self) -> Shortcut | None:
+        return Shortcut.LINE if self.design.is_complex else super().shortcut
 
     @property
     def merges_twins(self) -> bool:

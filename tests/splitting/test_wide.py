@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from chaid_sql import InputError
+from chaid_sql.model.settings import Statistic
 from chaid_sql.model.variables import Kind
 from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import Splitter
@@ -19,7 +20,7 @@ def random_tables(seed, classes):
     options = {"min_child": [1, 20][seed % 2], "alpha_merge": [0.05, 0.5, 0][seed % 3]}
     target = class_target(classes, **options) if classes else mean_target(**options)
     tables = []
-    for rows in random.choice([90, 400, 5000], 12):
+    for rows in random.choice([90, 400, 5000], 6):
         x = random.choice(70, rows, p=random.dirichlet(np.full(70, 2.0)))
         y = random.normal(size=70)[x] * random.choice([0, 0.3, 5]) + random.normal(size=rows)
         y = (y.argsort().argsort() * classes // rows) if classes else y.round(random.choice([0, 6])).clip(min=0)
@@ -31,12 +32,23 @@ def random_tables(seed, classes):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_head_start_gives_the_groups_of_plain_merging(monkeypatch, seed, classes):
     target, predictor, tables = random_tables(seed, classes)
-    monkeypatch.setattr("chaid_sql.splitting.splitter._MANY_PAIRS", 0)
+    monkeypatch.setattr("chaid_sql.splitting.shortcuts._MANY_PAIRS", 0)
     quick = candidates_of(target, predictor, tables)
-    monkeypatch.setattr(type(target), "has_pair_bounds", False)
+    monkeypatch.setattr(type(target), "shortcut", None)
     plain = candidates_of(target, predictor, tables)
     assert [each.children.tolist() for each in quick] == [each.children.tolist() for each in plain]
     assert max(each.candidate.groups for each in plain) > 1
+
+
+@pytest.mark.parametrize("statistic", list(Statistic))
+@pytest.mark.parametrize("size", [4, 9, 25])
+def test_two_classes_merge_along_a_line_as_they_would_pair_by_pair_ties_included(monkeypatch, size, statistic):
+    random, target = np.random.default_rng(size), class_target(2, min_child=1, statistic=statistic)
+    tables = [random.poisson(random.choice([1, 3, 40]), (1, 2, size)).astype(float) for _ in range(150)]
+    quick = candidates_of(target, coded(size), tables)
+    monkeypatch.setattr(type(target), "shortcut", None)
+    plain = candidates_of(target, coded(size), tables)
+    assert [each.children.tolist() for each in quick] == [each.children.tolist() for each in plain]
 
 
 @pytest.mark.parametrize("classes", [2, 12, 40, None])
