@@ -209,8 +209,15 @@ def test_a_first_score_on_spark_connect_logs_no_stack(db, tree, capfd):
 
 @on("mysql")
 def test_mysql_without_md5_draws_a_repeatable_holdout_and_folds(db):
-    loaded(db, "keyed", pd.concat([FRAME] * 5).assign(person=range(1000)))
+    keyed = loaded(db, "keyed", pd.concat([FRAME] * 5).assign(person=range(1000)))
     first, again, other = (grow(db, "keyed", "y", holdout=0.3, folds=3, key="person", seed=seed) for seed in (1, 1, 2))
     assert_same_tree(first, again)
     assert first.model.root.test.n == pytest.approx(300, abs=50)
     assert leaf_sizes(first) != leaf_sizes(other)
+
+    db.run("INSTALL COMPONENT 'file://component_classic_hashing'")
+    try:
+        options = {"holdout": 0.3, "key": "person"}
+        assert_same_tree(grow(db, "keyed", "y", **options), chaid_sql.grow(None, keyed, "y", **options))
+    finally:
+        db.run("UNINSTALL COMPONENT 'file://component_classic_hashing'")

@@ -41,6 +41,7 @@ def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
         "temp_directory": spill,
         "perfect_ht_threshold": PERFECT_HASH_BITS,
         "enable_external_file_cache": False,
+        "parquet_metadata_cache": True,
     }
     return duckdb.connect(config=settings)
 
