@@ -22,7 +22,8 @@ _SHUTDOWN_SECONDS = 2
 
 def serve(editor: Editor, *, port: int, open_browser: bool) -> None:
     """Serve the page until the user presses Finish or Ctrl-C. The edits run in this thread. Port 0 is any free one."""
-    worker, token = Worker(editor.data and editor.data.rows.workspace), secrets.token_urlsafe(24)
+    worker = Worker(editor.data.rows.workspace if editor.data else None)
+    token = secrets.token_urlsafe(24)
     with _listening(port) as listener, _in_background(application(editor, worker, token), listener):
         host, port = listener.getsockname()
         address = f"http://{host}:{port}/{token}/"

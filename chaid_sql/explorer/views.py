@@ -103,7 +103,7 @@ def _split_editor(tree: TreeModel, node: Node, ranked: Sequence[PredictorGroups]
 
 def _figures(history: History) -> str:
     tree = history.tree.model
-    before = history.before and history.before.model
+    before = history.before.model if history.before else None
     return _render(
         "figures.html",
         tree,

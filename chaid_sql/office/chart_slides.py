@@ -45,7 +45,7 @@ def _add_chart(shapes: Any, chart: Chart, area: Area) -> None:
     marks = chart.marks[::2]
     last = list(curves)[-1]
     curves[last] = sorted([*curves[last], *((mark.share, mark.value) for mark in marks)], key=lambda point: point[0])
-    data: Any = XyChartData()
+    data: Any = XyChartData()  # type: ignore[no-untyped-call]
     longest = max(map(len, curves.values()))
     for name, curve in curves.items():
         series = data.add_series(name)

@@ -89,7 +89,7 @@ class Slides:
     def __init__(self, title: str) -> None:
         self._presentation = Presentation()
         self._widen()
-        self._layout = self._presentation.slide_layouts[_TITLE_ONLY_LAYOUT]
+        self._layout: Any = self._presentation.slide_layouts[_TITLE_ONLY_LAYOUT]
         properties = self._presentation.core_properties
         properties.title = title[:255]
         properties.author = properties.last_modified_by = properties.comments = ""
@@ -147,7 +147,7 @@ def emu(points: float) -> Emu:
 
 
 def rgb(colour: str) -> Any:
-    return RGBColor.from_string(colour.removeprefix("#"))
+    return RGBColor(*bytes.fromhex(colour.removeprefix("#")))
 
 
 def add_text(shapes: Any, area: Area, paragraphs: Sequence[Paragraph], align: PP_ALIGN = PP_ALIGN.LEFT) -> Any:
