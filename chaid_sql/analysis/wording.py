@@ -65,7 +65,7 @@ def condition_text(condition: Condition, variable: Variable, *, most: int | None
     bounds.
     """
     if plain or variable.label or variable.value_labels:
-        return f"{name_of(variable).removesuffix(':')}: {_in_words(condition, variable, most)}"
+        return introduced(name_of(variable), _in_words(condition, variable, most))
     text = _in_symbols(condition, variable, most)
     if text is None:
         return f"{name_of(variable)} is {_whether_missing(condition)}"
@@ -84,6 +84,11 @@ def rule_text(tree: TreeModel, node: Node, *, most: int | None = None) -> str:
     """Word the whole path from the root, with one condition a column."""
     steps = [condition_text(each, tree.variables[each.column], most=most) for each in tree.path(node)]
     return " and ".join(steps) or "all cases"
+
+
+def introduced(name: str, text: str) -> str:
+    """Put text after a name, with a colon unless the name ends in one or is a question."""
+    return f"{name} {text}" if name.endswith((":", "?")) else f"{name}: {text}"
 
 
 def listed(words: Sequence[str], conjunction: str = "and") -> str:

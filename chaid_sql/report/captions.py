@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from chaid_sql.analysis.branches import is_by_split
+from chaid_sql.analysis.branches import change_parts, is_by_split
 from chaid_sql.analysis.wording import condition_text, label, name_of, printable, response_name
 from chaid_sql.model.settings import Method
 from chaid_sql.model.splits import Condition
@@ -170,9 +170,8 @@ def _comparison(tree: TreeModel, node: Node) -> list[str]:
     groups = zip(compared_groups(tree, brief=True), comparison.responses, comparison.cases, strict=True)
     lines = [f"95%: {figures.interval(node.totals)}"]
     lines += [f"{name}: {figures.group_scale.text(response)} of {cases:,}" for name, response, cases in groups]
-    if node.parent is not None:
-        mix, rate = figures.part_of_change(comparison.mix), figures.part_of_change(comparison.rate)
-        lines.append(f"{'of the change: ' if figures.has_clear_change else ''}mix {mix}, rate {rate}")
+    mix, rate = map(figures.part_of_change, change_parts(tree, node))
+    lines.append(f"of the change: mix {mix}, rate {rate}" if figures.has_clear_change else f"mix {mix}, rate {rate}")
     return lines
 
 

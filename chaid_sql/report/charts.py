@@ -78,16 +78,19 @@ def charts(tree: TreeModel) -> list[Chart]:
             _chart("Gains", f"Share reached of {target.gain_name(name_of, label)}", gains, "{:.0%}".format),
             _chart("Lift", "How many times better than picking at random", lifts, lambda lift: f"{round(lift, 2):g}×"),
         ]
-    overall = target.response(tree.root.totals)
+    overall = target.response(tree.root.test or tree.root.totals)
     responses = {"random": [(0.0, overall), (1.0, overall)], **_by_percent(tree, "response")}
     if not figures.is_comparison:
         return [
             _chart("Cumulative response", f"The {measured(tree)} in the cases taken", responses, figures.scale.text)
         ]
     baseline, other = compared_groups(tree)
+    added = f"What {other} adds over {baseline} in the cases taken"
+    if tree.root.test:
+        added += ", with training scaled to the size of the test"
     return [
-        _chart("Qini curve", f"What {other} adds over {baseline} in the cases taken", _qini_curves(tree), amount),
-        _chart("Difference", f"{other} minus {baseline} in the cases taken", responses, figures.scale.text),
+        _chart("Qini curve", added, _qini_curves(tree), lambda gain: amount(gain, digits=3)),
+        _chart("Difference", f"In the cases taken, {other} minus {baseline}", responses, figures.scale.text),
     ]
 
 

@@ -19,8 +19,8 @@ def evaluation_text(tree: TreeModel, test: Counted) -> str:
         summary += quality_lines(tree, {"": risk(tree, test.totals)})
     else:
         summary.append(f"There is no {name_of(tree.target)} to check, so these figures show only how the cases moved.")
-    summary += [*_unseen(tree, test), *notes.dropped_notes(tree, test.dropped)]
-    return joined(map(paragraph, summary), _segments(tree, test), _predictors(tree, test))
+    summary += map(paragraph, [*_unseen(tree, test), *notes.dropped_notes(tree, test.dropped)])
+    return joined(summary, _segments(tree, test), _predictors(tree, test))
 
 
 def _unseen(tree: TreeModel, test: Counted) -> list[str]:

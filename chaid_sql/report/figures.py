@@ -15,9 +15,10 @@ def figure(value: float | None, pattern: str) -> str:
     return UNKNOWN if value is None or math.isnan(value) else pattern.format(value)
 
 
-def amount(value: float | None) -> str:
-    """Show four digits of a number, and every digit of a large one."""
-    return figure(value, "{:,.0f}" if 1000 <= abs(value or 0) < 1e15 else "{:.4g}")
+def amount(value: float | None, digits: int = 4) -> str:
+    """Show that many digits of a number, and every digit of a large one."""
+    is_large = 10 ** (digits - 1) <= abs(value or 0) < 1e15
+    return figure(value, "{:,.0f}" if is_large else f"{{:.{digits}g}}")
 
 
 def percent(share: float) -> str:
@@ -29,6 +30,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def lift_text(lift: float) -> str:
+    if 0.0005 <= lift < 0.0095:
+        return f"{lift:.3f}"
     if abs(lift) < 100:
         return f"{lift:.2f}"
     return figure(lift, "{:,.0f}" if abs(lift) < 1e5 else "{:.0e}")

@@ -4,6 +4,7 @@ from chaid_sql.analysis.importance import likely_leaks
 from chaid_sql.analysis.wording import listed, name_of, printable
 from chaid_sql.model.tree import Blocked, Dropped, Node, StopReason, TreeModel
 from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Variable
 from chaid_sql.report.captions import MAY_BE_CHANCE, column_name
 from chaid_sql.report.figures import counted, p_text
 from chaid_sql.targets.registry import target_of
@@ -56,10 +57,15 @@ def sample_notes(tree: TreeModel) -> list[str]:
 
 def leak_notes(tree: TreeModel) -> list[str]:
     return [
-        f"Likely leak: {column_name(tree, leak.column)} alone all but decides {name_of(tree.target)} "
+        f"Likely leak: {_both_names(tree.variables[leak.column])} alone all but decides {name_of(tree.target)} "
         f"({target_of(tree).words.effect} {leak.effect:.2f}). Exclude it if it is not known before the outcome."
         for leak in likely_leaks(tree)
     ]
+
+
+def _both_names(variable: Variable) -> str:
+    """Name a column that the reader may want to exclude, which takes its stored name."""
+    return f"{name_of(variable)} ({printable(variable.name)})" if variable.label else name_of(variable)
 
 
 def _limit_notes(tree: TreeModel) -> list[str]:
@@ -76,7 +82,7 @@ def _blocked_notes(tree: TreeModel) -> list[str]:
     node, column, blocked = min(found, key=lambda each: each[2].log_p_adjusted)
     text = _blocked_text(tree, column, blocked, f" at node {node.id}")
     others = len({each.id for each, _, _ in found}) - 1
-    return [f"{text} The limit also blocked one at {counted(others, 'other node')}." if others else text]
+    return [f"{text} Splits were also blocked at {counted(others, 'other node')}." if others else text]
 
 
 def _blocked_text(tree: TreeModel, column: str, blocked: Blocked, where: str) -> str:
@@ -88,7 +94,7 @@ def _blocked_text(tree: TreeModel, column: str, blocked: Blocked, where: str) ->
 
 def _time_notes(tree: TreeModel) -> list[str]:
     times = [each for each in tree.used_predictors if each.has_thresholds and each.value_type in _MOMENTS]
-    names = [name_of(each) for each in times if each.name != tree.settings.by]
+    names = [_both_names(each) for each in times if each.name != tree.settings.by]
     if not names:
         return []
     return [

@@ -23,13 +23,25 @@ _PRINTED_PART = (710, 850)
 _MOST_FULL_CARDS = 24
 # The sections that depend on the class in focus. Each has a template of that name.
 _REDRAWN = ("summary", "markets", "legend", "segments", "gains", "risk", "sheets")
+# What the sections' templates get their words and figures from.
+_MODULES = {
+    "appendix": appendix,
+    "cards": cards,
+    "charts": charts,
+    "notes": notes,
+    "picture": picture,
+    "segments": segments,
+    "summary": summary,
+}
 
 
 def html(tree: TreeModel, *, title: str | None = None, test: ByNode | None = None, dialect: str = "duckdb") -> str:
     """Return the report. ``test`` holds each node's totals on other cases, and takes the place of any holdout's."""
     tree = with_test(tree, test)
     choices = focus_choices(tree)
-    views = [_view(tree if focus == tree.focus else replace(tree, focus=focus)) for focus in choices]
+    compact = len(tree.nodes) > _MOST_FULL_CARDS
+    parts = cut(tree, *_PRINTED_PART, compact=compact)
+    views = [_view(replace(tree, focus=focus), parts, compact=compact) for focus in choices]
     chosen = choices.index(tree.focus)
     return render(
         "report.html",
@@ -42,36 +54,27 @@ def html(tree: TreeModel, *, title: str | None = None, test: ByNode | None = Non
         view=views[chosen],
         packed_views=_packed(views) if len(views) > 1 else "",
         details=details(tree, dialect),
-        prints_apart=len(_printed_parts(tree)) > 1,
+        prints_apart=len(parts) > 1,
         appendix=appendix,
         viewer=viewer,
     )
 
 
-def _view(tree: TreeModel) -> dict[str, Any]:
+def _view(tree: TreeModel, parts: list[Part], *, compact: bool) -> dict[str, Any]:
     """Draw everything that depends on the class in focus."""
-    modules = {"appendix": appendix, "cards": cards, "charts": charts, "notes": notes, "picture": picture}
-    modules |= {"segments": segments, "summary": summary}
+    printed_cards = cards.CompactCards(tree) if compact else cards.Cards(tree)
     values = {
         "tree": tree,
         "markets": market_table(tree),
-        "parts": _printed_parts(tree),
-        "compact": _is_compact(tree),
-        **modules,
+        "parts": [part.redrawn(printed_cards) for part in parts],
+        "compact": compact,
+        **_MODULES,
     }
     return {
         "sections": {name: render(f"sections/{name}.html", **values).strip() for name in _REDRAWN},
         "drawing": viewer.drawing(tree),
         "facts": facts(tree),
     }
-
-
-def _is_compact(tree: TreeModel) -> bool:
-    return len(tree.nodes) > _MOST_FULL_CARDS
-
-
-def _printed_parts(tree: TreeModel) -> list[Part]:
-    return cut(tree, *_PRINTED_PART, compact=_is_compact(tree))
 
 
 def _packed(views: list[dict[str, Any]]) -> str:

@@ -1,7 +1,7 @@
 """Cut a large tree into parts that each fit a page or a slide at full size, and say where they continue."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaid_sql.model.checks import choice
 from chaid_sql.model.tree import Node, TreeModel
@@ -21,6 +21,11 @@ class Part:
     heading: str
     comes_from: int | None
     layout: Layout
+
+    def redrawn(self, cards: Cards) -> "Part":
+        """Return this part with other cards of the same heights, such as those for another class in focus."""
+        placed = {node: replace(each, card=cards.draw(each.node)) for node, each in self.layout.cards.items()}
+        return replace(self, layout=replace(self.layout, cards=placed))
 
 
 def cut(
@@ -66,22 +71,29 @@ class _Cutter:
     def pieces(self, top: Node) -> list[tuple[Node, _Shown]]:
         """Return the top and the shown nodes of each part that the subtree under a node needs."""
         pieces = []
-        for children in self._runs_of_children(top):
-            shown = self._filled(top, children)
+        for run in self._runs(top, {child: {} for child in top.children}):
+            shown = self._filled(top, run[top.id])
             pieces.append((top, shown))
             for placed in arranged(self.cards, top, shown, self.direction, {}).cards.values():
                 if placed.node.children and placed.node.id not in shown:
                     pieces += self.pieces(placed.node)
+        if len(pieces) > 2:
+            # Small subtrees may need fewer parts if several share one, under their parent.
+            runs = self._runs(top, {child: self._subtree(self.cards.tree.nodes[child]) for child in top.children})
+            if len(runs) < len(pieces) and all(self._fits(top, run) for run in runs):
+                return [(top, run) for run in runs]
         return pieces
 
-    def _runs_of_children(self, top: Node) -> list[tuple[int, ...]]:
-        """Divide a node's children into runs that each fit a part."""
-        runs = [top.children[:1]]
-        for child in top.children[1:]:
-            if self._fits(top, {top.id: (*runs[-1], child)}):
-                runs[-1] += (child,)
+    def _runs(self, top: Node, under: dict[int, _Shown]) -> list[_Shown]:
+        """Divide a node's children into runs that each fit a part, with what is to be shown ``under`` each child."""
+        runs: list[_Shown] = [{top.id: ()}]
+        for child in top.children:
+            siblings = runs[-1][top.id]
+            longer = runs[-1] | under[child] | {top.id: (*siblings, child)}
+            if not siblings or self._fits(top, longer):
+                runs[-1] = longer
             else:
-                runs.append((child,))
+                runs.append(under[child] | {top.id: (child,)})
         return runs
 
     def _filled(self, top: Node, children: tuple[int, ...]) -> _Shown:

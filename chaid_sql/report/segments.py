@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from chaid_sql.analysis.branches import change_parts
 from chaid_sql.analysis.gains import Record, gains_by_percentile, ranked_leaves
 from chaid_sql.analysis.wording import label, name_of, printable
 from chaid_sql.model.cells import Totals
@@ -91,7 +92,7 @@ def decile_tables(tree: TreeModel) -> list[Table]:
         columns[Column("Lift", Holds.LIFT)] = lambda row: lift_cell(row["index"])
     if figures.is_comparison:
         note += " Gain is what the difference adds up to in those cases."
-        columns[Column("Gain", Holds.COUNT)] = lambda row: Cell(row["gain"], amount(row["gain"]))
+        columns[Column("Gain", Holds.COUNT)] = lambda row: Cell(row["gain"], amount(row["gain"], digits=3))
     return [
         table_of(f"Deciles of the {name} cases", note, columns, gains_by_percentile(tree, totals, 10))
         for name, totals in samples(tree).items()
@@ -146,14 +147,10 @@ def _change_columns(tree: TreeModel) -> NodeColumns:
     def cell(part: float) -> Cell:
         return Cell(part / whole, figures.part_of_change(part))
 
-    def total(node: Node) -> Cell:
-        comparison = figures.comparison(node.totals)
-        return cell(comparison.mix + comparison.rate)
-
     return {
-        Column("Part of the change", holds): total,
-        Column("From mix", holds): lambda node: cell(figures.comparison(node.totals).mix),
-        Column("From rate", holds): lambda node: cell(figures.comparison(node.totals).rate),
+        Column("Part of the change", holds): lambda node: cell(sum(change_parts(tree, node))),
+        Column("From mix", holds): lambda node: cell(change_parts(tree, node)[0]),
+        Column("From rate", holds): lambda node: cell(change_parts(tree, node)[1]),
     }
 
 

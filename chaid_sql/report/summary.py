@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from chaid_sql.analysis.branches import change_parts
 from chaid_sql.analysis.gains import gains_by_percentile, ranked_leaves
 from chaid_sql.analysis.wording import label, name_of, response_name
 from chaid_sql.model.tree import Node, Risk, TreeModel
@@ -59,7 +60,7 @@ def verdict(tree: TreeModel) -> str:
 
 
 def tiles(tree: TreeModel) -> list[Tile]:
-    """Return the highest and the lowest segment, and what the top cases hold."""
+    """Return the highest and the lowest segment, and what the top cases hold or what made most of a change."""
     target = target_of(tree)
     occupied = [leaf for leaf in ranked_leaves(tree) if not math.isnan(target.response(leaf.totals))]
     if len(occupied) < 2:
@@ -71,6 +72,8 @@ def tiles(tree: TreeModel) -> list[Tile]:
         title = f"The top {_TOP_PERCENT}% of cases hold"
         note = f"{lift_text(top['index'])} times a random pick, on the {sample} cases"
         found.append(Tile(title, percent(top["gain_share"]), f"of {target.gain_name(name_of, label)}", [note]))
+    if figures_of(tree).is_comparison and figures_of(tree).has_clear_change:
+        found.append(_change_tile(tree, occupied))
     return found
 
 
@@ -95,6 +98,17 @@ def _segment_tile(tree: TreeModel, rank: str, node: Node) -> Tile:
     title = f"{rank} {figures.target.words.response}"
     notes = [captions.size(tree, node), *captions.remarks(tree, node)]
     return Tile(title, figures.response(node.totals), " and ".join(captions.rule(tree, node)), notes, node)
+
+
+def _change_tile(tree: TreeModel, segments: list[Node]) -> Tile:
+    figures = figures_of(tree)
+    whole = figures.target.response(tree.root.totals)
+    parts = {node.id: sum(change_parts(tree, node)) for node in segments}
+    node = max(segments, key=lambda each: parts[each.id] / whole)
+    mix, rate = map(figures.part_of_change, change_parts(tree, tree.root))
+    notes = [captions.size(tree, node), f"Over all segments, mix makes {mix} of the change and rate {rate}."]
+    rule = " and ".join(captions.rule(tree, node))
+    return Tile("Largest part of the change", figures.part_of_change(parts[node.id]), rule, notes, node)
 
 
 def _auc_verdict(tree: TreeModel, risk: Risk) -> str:
@@ -123,7 +137,7 @@ def _r_squared_verdict(tree: TreeModel, risk: Risk) -> str:
 def _qini_verdict(tree: TreeModel, risk: Risk) -> str:
     qini = risk.fit["qini"]
     how = "better" if qini > 0 else "no better"
-    return f"Taking the segments in turn finds the difference {how} than picking at random does (Qini {qini:.2g})."
+    return f"Taking the segments from the highest difference down does {how} than picking at random (Qini {qini:.2g})."
 
 
 # By the name of the figure that each explains.

@@ -42,6 +42,12 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
+def listing(heading: str, items: Sequence[str]) -> str:
+    """Put items on one line after a heading or, if they do not fit, on a line each."""
+    line = f"{heading}: {'; '.join(items)}"
+    return line if len(line) <= _WIDTH else "\n  ".join([f"{heading}:", *items])
+
+
 def joined(*blocks: Iterable[str]) -> str:
     """Join blocks of lines, with a blank line between those that have any."""
     texts = ("\n".join(block) for block in blocks)

@@ -1,20 +1,24 @@
 """A tree as plain text for a terminal."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from chaid_sql.analysis.branches import is_by_split
+from chaid_sql.analysis.branches import change_parts, is_by_split
 from chaid_sql.analysis.records import risks
-from chaid_sql.analysis.wording import branch_text, name_of, printable
+from chaid_sql.analysis.wording import branch_text, condition_text, introduced, name_of, printable
 from chaid_sql.model.tree import Node, Risk, TreeModel
-from chaid_sql.model.variables import Kind
+from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.report import captions, notes
-from chaid_sql.report.figures import counted, figures_of, fit_text
+from chaid_sql.report.figures import amount, counted, figures_of, fit_text
 from chaid_sql.report.markets import drivers_by_market
-from chaid_sql.report.terminal import aligned, joined, paragraph
+from chaid_sql.report.terminal import aligned, joined, listing, paragraph
+from chaid_sql.report.typeset import shortened
 from chaid_sql.targets.registry import target_of
 
 MOST_CATEGORIES = 5
 _MOST_DRIVERS = 4
+# About 45 letters.
+_LABEL_EMS = 24
 
 _Columns = list[tuple[str, Callable[[Node], str]]]
 
@@ -25,9 +29,9 @@ def tree_text(tree: TreeModel) -> str:
     rows = [[*(heading for heading, _ in columns), "segment"]]
     for node, drawing in _outline(tree, tree.root, "", ""):
         rows.append([*(cell(node) for _, cell in columns), drawing + _segment(tree, node)])
-    footer = [*quality_lines(tree, risks(tree)), *_predictors(tree), *notes.tree_notes(tree), *notes.warnings(tree)]
-    blocks = [map(paragraph, _title(tree)), aligned(rows), _drivers(tree), map(paragraph, footer)]
-    return joined(*blocks)
+    remarks = [*_predictors(tree), *notes.tree_notes(tree), *notes.warnings(tree)]
+    footer = [*quality_lines(tree, risks(tree)), *map(paragraph, remarks)]
+    return joined(map(paragraph, _title(tree)), aligned(rows), _drivers(tree), footer)
 
 
 def quality_lines(tree: TreeModel, by_sample: dict[str, Risk]) -> list[str]:
@@ -35,17 +39,17 @@ def quality_lines(tree: TreeModel, by_sample: dict[str, Risk]) -> list[str]:
     target = target_of(tree)
     losses, fits = [], []
     for sample, each in by_sample.items():
-        error = "" if each.standard_error is None else f" (SE {each.standard_error:.2g})"
-        baseline = "" if each.baseline is None else f", no tree {each.baseline:.4g}"
-        losses.append(f"{sample} {each.estimate:.4g}{error}{baseline}".lstrip())
+        error = "" if each.standard_error is None else f" (SE {amount(each.standard_error, digits=2)})"
+        baseline = "" if each.baseline is None else f", no tree {amount(each.baseline)}"
+        losses.append(f"{sample} {amount(each.estimate)}{error}{baseline}".lstrip())
         if each.fit:
             headline, *others = target.FIT_NAMES
             rest = ", ".join(f"{target.FIT_NAMES[name]} {fit_text(name, each.fit.get(name))}" for name in others)
             text = f"{sample} {fit_text(headline, each.fit.get(headline))}".lstrip()
             fits.append(f"{text} ({rest})" if rest else text)
-    lines = [f"Risk ({target.words.risk}): {'; '.join(losses)}"]
+    lines = [listing(f"Risk ({target.words.risk})", losses)]
     if fits:
-        lines.append(f"{next(iter(target.FIT_NAMES.values()))}: {'; '.join(fits)}")
+        lines.append(listing(next(iter(target.FIT_NAMES.values())), fits))
     return lines
 
 
@@ -97,8 +101,8 @@ def _comparison_columns(tree: TreeModel) -> _Columns:
         (other, lambda node: figures.group_scale.text(figures.comparison(node.totals).responses[1])),
         ("diff", lambda node: figures.brief(figures.target.response(node.totals))),
         ("±95%", margin),
-        ("mix", lambda node: part(figures.comparison(node.totals).mix)),
-        ("rate", lambda node: part(figures.comparison(node.totals).rate)),
+        ("mix", lambda node: part(change_parts(tree, node)[0])),
+        ("rate", lambda node: part(change_parts(tree, node)[1])),
     ]
 
 
@@ -110,23 +114,43 @@ def _outline(tree: TreeModel, node: Node, own: str, inherited: str) -> Iterator[
 
 
 def _segment(tree: TreeModel, node: Node) -> str:
-    text = branch_text(tree, node, most=MOST_CATEGORIES)
+    """Word a node's branch, and then its own split in square brackets."""
+    text = _branch(tree, node)
     if node.name:
         text += f'  "{printable(node.name)}"'
-    if node.split and is_by_split(tree, node):
-        return f"{text}  [a tree for each {captions.column_name(tree, node.split.column)}]"
-    if winner := node.winner:
-        doubt = f", {captions.MAY_BE_CHANCE}" if winner.may_be_chance else ""
-        return f"{text}  [{captions.column_name(tree, winner.column)}: {captions.statistic_text(tree, winner)}{doubt}]"
-    return f"{text}  [no split: {node.stop_reason}]" if len(tree.nodes) == 1 else text
+    if node.split is None:
+        return f"{text}  [no split: {node.stop_reason}]" if node.parent is None else text
+    column = _short_name(tree, node.split.column)
+    if is_by_split(tree, node):
+        return f"{text}  [a tree for each {column}]"
+    if node.winner is None:
+        return text
+    doubt = f", {captions.MAY_BE_CHANCE}" if node.winner.may_be_chance else ""
+    return f"{text}  [{introduced(column, captions.statistic_text(tree, node.winner))}{doubt}]"
+
+
+def _branch(tree: TreeModel, node: Node) -> str:
+    if node.parent is None:
+        return branch_text(tree, node)
+    condition = tree.branches[node.id]
+    return condition_text(condition, _with_short_label(tree.variables[condition.column]), most=MOST_CATEGORIES)
+
+
+def _short_name(tree: TreeModel, column: str) -> str:
+    return name_of(_with_short_label(tree.variables[column]))
+
+
+def _with_short_label(variable: Variable) -> Variable:
+    """Shorten a label, which in a survey may be a whole question."""
+    return replace(variable, label=shortened(variable.label, 1, _LABEL_EMS)) if variable.label else variable
 
 
 def _drivers(tree: TreeModel) -> list[str]:
     """Set the main predictors of each branch of ``by`` side by side."""
     rows = []
     for node, shares in drivers_by_market(tree).items():
-        main = [f"{captions.column_name(tree, name)} {share:.0%}" for name, share in shares.items()][:_MOST_DRIVERS]
-        rows.append([branch_text(tree, tree.nodes[node], most=MOST_CATEGORIES), ", ".join(main) or "none"])
+        main = [f"{_short_name(tree, name)} {share:.0%}" for name, share in shares.items()][:_MOST_DRIVERS]
+        rows.append([_branch(tree, tree.nodes[node]), ", ".join(main) or "none"])
     return aligned([["branch", "drivers, with their importance"], *rows]) if rows else []
 
 
@@ -139,12 +163,3 @@ def _predictors(tree: TreeModel) -> list[str]:
         if names:
             lines.append(f"{kind.capitalize()}: {', '.join(names)}")
     return lines + [f"Left out: {printable(each.column)} ({printable(each.reason)})" for each in tree.left_out]
-
-
-def __getattr__(name: str) -> object:
-    # Until api/ and cli/ import these from their new modules.
-    from importlib import import_module
-
-    if moved := {"evaluation_text": "evaluation", "table_text": "terminal"}.get(name):
-        return getattr(import_module(f"chaid_sql.report.{moved}"), name)
-    raise AttributeError(name)

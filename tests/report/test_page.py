@@ -29,7 +29,12 @@ def test_nothing_overlaps_or_is_cut_off(name, opened):
     page.set_content(tree._repr_html_())
     assert page.evaluate(COLLISIONS, "svg") == []
     assert positions(page, "svg") == in_report
-    page.set_content(tree.to_svg(direction="down"))
+
+
+@pytest.mark.parametrize("name", ["long_labels", "compared"])
+def test_nothing_overlaps_from_the_top_down(name, opened):
+    page = opened(tree_named("one_row"))
+    page.set_content(tree_named(name).to_svg(direction="down"))
     assert page.evaluate(COLLISIONS, "svg") == []
 
 

@@ -53,6 +53,11 @@ def test_print_has_every_card_whole_and_legible_on_a_page(name, opened):
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_small_subtrees_share_a_part():
+    # Each of the 25 nodes on the second level has four leaves, and two such families fit.
+    assert len(cut(tree_named("hundred_leaves").model, 1083, 520, compact=True)) <= 16
+
+
 def test_print_gives_whole_rules(opened):
     page = printed(opened, "many_towns")
     for section in ("#summary", "#segments", "#sheets"):

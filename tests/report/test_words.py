@@ -205,6 +205,8 @@ def test_a_comparison_prints_both_groups_the_difference_and_parts_that_add_up():
     assert printed_row(tree, 2)[2:6] == expected
     table = segment_table(tree.model)
     assert sum(cell.value for cell in cells(table, "From mix") + cells(table, "From rate")) == pytest.approx(1)
+    root, *leaves = ([int(each.strip("%")) for each in printed_row(tree, node)[6:8]] for node in range(3))
+    assert root == pytest.approx(np.sum(leaves, axis=0), abs=1)
     assert "Qini curve" in tree.to_html()
 
 

@@ -45,6 +45,15 @@ class FoldingTree {
     for (const node of this.nodes) node.folded = node.depth >= depth;
   }
 
+  // Nodes are matched by their place in the tree, since an edit renumbers them.
+  foldLike(other) {
+    const copy = (from, to) => {
+      to.folded = from.folded && from.children.length > 0;
+      to.children.forEach((child, at) => from.children[at] && copy(from.children[at], child));
+    };
+    copy(other.root, this.root);
+  }
+
   unfoldAbove(node) {
     for (let above = node.parent; above; above = above.parent) above.folded = false;
   }

@@ -25,7 +25,7 @@ class TreeView {
     this.reset();
   }
 
-  // Shows another drawing with the same zoom and scroll. `keepFolds` is for one whose nodes have the same ids.
+  // Shows another drawing with the same zoom, scroll and folds. Unless `keepFolds`, the chosen node is opened and shown.
   load(markup, chosenId = this.chosen?.id, { keepFolds = false } = {}) {
     const frame = this.viewport.element;
     const { scrollLeft, scrollTop } = frame;
@@ -33,9 +33,14 @@ class TreeView {
     const hadFocus = frame.contains(document.activeElement);
     frame.innerHTML = markup;
     this.tree = new FoldingTree(this.viewport.drawing);
-    if (keepFolds) for (const node of this.tree.nodes) node.folded = before.byId.get(node.id).folded;
-    if (!before) this.reset();
-    this.#redraw(this.tree.byId.get(chosenId) ?? this.tree.root);
+    if (before) this.tree.foldLike(before);
+    else this.reset();
+    const chosen = this.tree.byId.get(chosenId) ?? this.tree.root;
+    if (!keepFolds) {
+      chosen.folded = false;
+      this.tree.unfoldAbove(chosen);
+    }
+    this.#redraw(chosen);
     if (before) frame.scrollTo(scrollLeft, scrollTop);
     if (!keepFolds) this.#reveal();
     if (hadFocus) this.chosen.element.focus({ preventScroll: true });
@@ -130,6 +135,7 @@ class TreeView {
   }
 
   #press(event) {
+    if (!this.tree) return;
     const { chosen, tree } = this;
     const shown = tree.shown;
     const step = (by) => this.goTo(shown[shown.indexOf(chosen) + by]?.id);
