@@ -1,5 +1,5 @@
 -- The records of an untidy text file as lists of fields, for exported SQL, which cannot make a tidy copy first.
--- Records above the first case are skipped by position; empty rows, totals and footnotes by their text.
+-- Records above the first case are skipped by position; blank lines, totals and footnotes by their text.
 SELECT :columns
 FROM (
   SELECT *, :fields AS chaid_fields

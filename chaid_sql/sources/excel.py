@@ -1,6 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook. Its cells are saved as text, and then read as a text file is."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,10 +69,10 @@ def _choose_sheet(book: Any, request: SourceRequest) -> tuple[str, Any]:
     wanted = request.expected_names()
 
     def likeness(name: str) -> tuple[int, int]:
-        # A sheet of notes may name the columns too, but down the page and not across it.
+        # A sheet of notes may name the columns too, but it has fewer cells.
         top = book.get_sheet_by_name(name).to_python(nrows=_TOP_ROWS)
         headers = [row for row in top if wanted & {_as_text(cell).strip().casefold() for cell in row}]
-        return min(len(headers), 1), len(top)
+        return any(sum(cell != "" for cell in row) > 1 for row in headers), sum(map(len, top))
 
     best = max(names, key=likeness) if len(names) > 1 else names[0]
     return best, book.get_sheet_by_name(best)
@@ -82,5 +83,5 @@ def _as_text(cell: object) -> str:
         return str(cell)
     if cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
-    # With an exponent, a cell's 1.234 can never be taken for a thousand and more.
-    return repr(cell) if "e" in repr(cell) else f"{cell!r}e0"
+    # Written as 1.2340, a cell's 1.234 cannot be taken for a thousand and more.
+    return re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell))

@@ -48,10 +48,14 @@ class StatisticsFiles(SourceKind):
         options = _read_options(request, path, reader)
         read = getattr(pyreadstat, reader)
         with request.source.reaching(pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
-            names = read(str(path), metadataonly=True, **options)[1].column_names
+            dictionary = read(str(path), metadataonly=True, **options)[1]
+            names = dictionary.column_names
             used = request.in_use(names)
             workspace.report("Reading the file")
             values, file = read(str(path), usecols=used, **options)
+            if catalog := request.options.get("catalog"):
+                formats = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
+                file.variable_value_labels = {name: formats.get(each, {}) for name, each in file.variable_to_label.items()}
 
         arrays, codes = {}, {}
         for name in used:
@@ -65,7 +69,7 @@ class StatisticsFiles(SourceKind):
         notes = []
         is_weighted = request.settings and (request.settings.weight or request.settings.frequency)
         if reader == "read_sav" and not is_weighted:
-            notes += _weight_note(path, read(str(path), metadataonly=True, **options)[1])
+            notes += _weight_note(path, dictionary)
         given = plain_options({name: value for name, value in request.options.items() if name != "catalog"})
         return replace(opened, columns=columns, notes=tuple(notes), reading=Reading(self.name, given))
 

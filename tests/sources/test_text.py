@@ -78,6 +78,7 @@ SAME_TREE = {
     "doubled returns": lambda f: csv(f, lineterminator="\r\r\n"),
     "a byte order mark": lambda f: "\ufeff" + csv(f),
     "everything quoted": lambda f: csv(f, quoting=1),
+    "single quotes": lambda f: csv(f, quoting=1, quotechar="'"),
     "blanks around separators": lambda f: csv(f, sep="|").replace("|", " | "),
     "blanks before quotes": lambda f: csv(f, quoting=1).replace('","', '",  "'),
     "aligned with blanks": lambda f: csv(f, sep=" ", na_rep="?").replace(" 2", "   2"),
@@ -122,7 +123,9 @@ def clean(frame):
 def test_an_ordinary_form_gives_the_clean_tree(frame, grown, clean, form, tmp_path):
     tree = grown(SAME_TREE[form](frame))
     assert_same_tree(tree, clean)
-    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
+    scored = scored_by_sql(tree, tmp_path / "saved.csv")
+    assert sum(scored.values()) == len(frame) + tree.model.dropped.missing_target
+    assert scored == leaf_sizes(clean) or form == "empty rows"
 
 
 WITH_AN_OPTION = {

@@ -9,14 +9,14 @@ from chaid_sql.sources.text.records import Record
 
 _TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?:?|summe|gesamt|insgesamt|totaal|totale")
 _CAPTION = re.compile(r"(?i)(sources?|notes?|quelle)\s*:")
-_FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a]|--|__|end\b|\d+ (rows|records)|.*[a-z] \w+ \w")
+_FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a`]|--|__|end\b|\d+ (rows|records)|.*[a-z] \w+ \w")
 
 
 class Body:
     """One pass over the records below a header, and what it met.
 
     ``is_tidy`` stays true while DuckDB would read the same cases from the file itself. ``asides`` are the records
-    with text in them that were left out, and ``totals`` the lines that look like totals but were kept.
+    that were left out, other than blank lines, and ``totals`` the lines that look like totals but were kept.
     """
 
     def __init__(self, header: Header, *, pads_short_rows: bool) -> None:
@@ -53,44 +53,52 @@ class Body:
         return tuple(field.strip("\ufeff ") for field in fields) == cells
 
     def _settled(self, waiting: list[Record], *, is_end: bool) -> Iterator[list[str]]:
+        """Sort out a run of odd records. A row of empty fields is a case, unless it sets off footnotes."""
+        asides = set()
         is_below_table = False
         for record in waiting:
-            filled = [field.strip() for field in record.fields if field.strip()]
-            is_short = len(record.fields) < self._size
-            if not filled and (self._size > 1 or not record.fields):
-                self.is_tidy &= not record.fields and self._size > 1
-                is_below_table = True
-            elif self._size > 1 and self._is_aside(
-                record, filled, is_end, is_below_table and (is_short or len(filled) == 1)
-            ):
+            filled = _filled(record)
+            if filled and self._size > 1 and self._is_aside(record, is_end=is_end, is_below_table=is_below_table):
+                asides.add(record.line)
+            elif filled and _TOTAL.fullmatch(filled[0]):
+                self.totals.append(record.line)
+            is_below_table = is_below_table or not filled or record.line in asides
+        for record in waiting:
+            is_blank = not _filled(record)
+            if record.line in asides or (is_blank and asides and len(record.fields) >= self._size):
                 self.asides.append(record)
                 self.is_tidy = False
-                is_below_table = True
+            elif is_blank and len(record.fields) < self._size:
+                self.is_tidy &= not record.fields and self._size > 1
             else:
-                if filled and _TOTAL.fullmatch(filled[0]):
-                    self.totals.append(record.line)
                 yield self._fitted(record)
 
-    def _is_aside(self, record: Record, filled: list[str], is_end: bool, stands_apart: bool) -> bool:
-        first, is_short = filled[0], len(record.fields) < self._size
-        is_sparse = len(filled) == 1 or (is_short and 2 * len(filled) <= self._size)
+    def _is_aside(self, record: Record, *, is_end: bool, is_below_table: bool) -> bool:
+        filled, is_short = _filled(record), len(record.fields) < self._size
+        first = filled[0]
         if self._is_header(record.fields) or (is_short and first.startswith("# " if len(filled) > 1 else "#")):
             return True
         if not is_end:
             return False
         if _TOTAL.fullmatch(first):
             return not self.totals or first.lower().startswith("grand")
-        has_words = any(map(str.isalpha, first))
-        return bool(_CAPTION.match(first) or (is_sparse and _FOOTNOTE.match(first)) or (stands_apart and has_words))
+        if is_below_table and (is_short or len(filled) == 1) and any(map(str.isalpha, first)):
+            return True
+        is_sparse = len(filled) == 1 or (is_short and 2 * len(filled) <= self._size)
+        return bool(_CAPTION.match(first) or (is_sparse and _FOOTNOTE.match(first)))
 
     def _fitted(self, record: Record) -> list[str]:
         fields, size = record.fields, self._size
         if len(fields) == size:
             return fields
-        counts = f"Line {record.line:,} has {len(fields)} fields, but the table has {size} columns."
+        counts = f"Line {record.line:,} has {len(fields)} field{'' if len(fields) == 1 else 's'}, but the table has {size}."
         if len(fields) > self._header.width or "".join(fields[size:]).strip():
             raise InputError(f"{counts} Put quotes around any value that holds the separator, or name the new column.")
         if len(fields) < size and not self._pads_short_rows:
             raise InputError(f"{counts} If its last values are missing, pass the reader option null_padding=true.")
         self.is_tidy = False
         return fields[:size] + [""] * (size - len(fields))
+
+
+def _filled(record: Record) -> list[str]:
+    return [field.strip() for field in record.fields if field.strip()]

@@ -79,7 +79,8 @@ def _split_by_sql(table: TextTable) -> Expr:
         for at, name in enumerate(table.header.names, 1)
     ]
     columns += [named(constant(value), key, quoted=True) for key, value in partitions(table.path).items()]
-    noise = f"[\\s\ufeff{quote}{re.escape(layout.delimiter)}]"
+    noise = f"[ \\t\\n\ufeff{quote}]"
+    asides = {"", *(re.sub(noise, "", layout.delimiter.join(each.fields)) for each in table.body.asides)}
     return template(
         "text_fields",
         columns=columns,
@@ -87,9 +88,7 @@ def _split_by_sql(table: TextTable) -> Expr:
         records=call("REGEXP_EXTRACT_ALL", text, constant(record)),
         fields=call("REGEXP_EXTRACT_ALL", internal_column("chaid_record"), constant(one_field), number(1)),
         skip=number(layout.skip),
-        asides=constant(
-            sorted({"", *(re.sub(noise, "", "".join(each.fields), flags=re.A) for each in table.body.asides)})
-        ),
+        asides=constant(sorted(asides)),
         joined=call("REGEXP_REPLACE", internal_column("chaid_record"), constant(noise), constant(""), constant("g")),
     )
 

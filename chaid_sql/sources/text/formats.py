@@ -214,6 +214,10 @@ class FormatChooser:
                 return min(hint & orders)
         if is_dotted and "day first" in orders:
             return "day first"
+        first, second = max(each.first for each in values), max(each.second for each in values)
+        if shape.sql_type == "DATE" and min(first, second) == 1 and sum(each.distinct for each in values) > 12:
+            # The first day of each month, over more than a year.
+            return "day first" if first == 1 else "month first"
         raise UnclearColumn(
             name,
             "has dates that can be read in more than one order of day, month and year",

@@ -139,7 +139,10 @@ def _recurring(row: Row, body: Sequence[Row]) -> list[str]:
 def _is_case(row: Row, body: Sequence[Row]) -> bool:
     """Say whether the first row is like those below it, so that the file has no header."""
     if cells := _above_figures(row, body):
-        return all(map(_FIGURE.match, cells))
+        # A header may hold years, but then its words are not among the few labels below them.
+        labels = {cell: set(_column(body, at)) for at, cell in enumerate(row) if _is_value(cell) and cell not in cells}
+        recurs = [cell in below for cell, below in labels.items() if 10 * len(below) <= len(body)]
+        return all(map(_FIGURE.match, cells)) and (not recurs or any(recurs))
     return 2 * len(_recurring(row, body)) > len(row)
 
 

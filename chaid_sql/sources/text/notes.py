@@ -17,7 +17,7 @@ def layout_notes(tables: Sequence[TextTable], *, is_encoding_given: bool) -> Ite
     skipped = {
         "above the header": sum(table.header.title_rows for table in tables),
         "of labels below the header": sum(table.header.extra_rows for table in tables),
-        "of totals, notes or repeated headers": sum(len(table.body.asides) for table in tables),
+        "of totals, notes or repeated headers": sum(any(each.fields) for table in tables for each in table.body.asides),
     }
     if parts := [f"{_counted(count, 'row')} {what}" for what, count in skipped.items() if count]:
         yield f"Skipped {' and '.join(parts)}."

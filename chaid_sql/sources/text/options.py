@@ -25,7 +25,7 @@ class TextOptions:
 
     encoding: str | None = None
     delim: str | None = None
-    quote: str = '"'
+    quote: str | None = None
     escape: str | None = None
     comment: str = ""
     skip: int | None = None

@@ -38,7 +38,7 @@ def sample_of(path: str, size: int) -> tuple[bytes, bool]:
         head = stream.read(size + 1)
         if len(head) <= size:
             return head, True
-        if b"\0" in head:
+        if _is_wide(head):
             # In UTF-16 every character takes two bytes.
             return head[: head.rfind(b"\n") // 2 * 2 + 2], False
         head += stream.readline(_LONGEST_FIELD)
@@ -48,10 +48,15 @@ def sample_of(path: str, size: int) -> tuple[bytes, bool]:
         return head, False
 
 
+def _is_wide(content: bytes) -> bool:
+    """UTF-16 has a zero byte in every ASCII character. A stray one in other text does not count."""
+    return 20 * content[:4096].count(0) > len(content[:4096])
+
+
 def chunks_of(path: str) -> Iterator[bytes]:
     with open_bytes(path) as stream:
         for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
-            yield chunk if b"\0" in chunk else chunk + stream.readline(_LONGEST_FIELD)
+            yield chunk if _is_wide(chunk) else chunk + stream.readline(_LONGEST_FIELD)
 
 
 def encoding_of(chunks: Iterable[bytes]) -> str:
@@ -59,8 +64,8 @@ def encoding_of(chunks: Iterable[bytes]) -> str:
 
     Left free, the library takes Windows-1252 for Central European, and UTF-8 with an emoji for Windows-1252.
     """
-    telling = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), None)
-    if telling is None or (b"\0" not in telling and telling.decode(errors="ignore").encode() == telling):
+    telling = next((chunk for chunk in chunks if not chunk.isascii() or _is_wide(chunk)), None)
+    if telling is None or (not _is_wide(telling) and telling.decode(errors="ignore").encode() == telling):
         return "utf-8"
     from charset_normalizer import from_bytes
 

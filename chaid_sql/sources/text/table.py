@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,8 @@ from chaid_sql.sources.text.body import Body
 from chaid_sql.sources.text.header import TOP_ROWS, choose_delimiter, find_header
 from chaid_sql.sources.text.options import TextOptions
 from chaid_sql.sources.text.records import chunks_of, decoded, encoding_of, open_bytes, records_of, sample_of
+
+_IN_SINGLE_QUOTES = re.compile(r"'[^']*'([\s,;|]+'[^']*')+")
 
 
 class TextTable:
@@ -92,7 +95,10 @@ class TextTable:
             raise InputError("It is empty.")
         if lines[0].startswith(('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")):
             raise InputError("It is JSON, XML or HTML. Give a SELECT that reads it, or a frame.")
-        layout = replace(layout, quote=options.quote, escape=options.escape or options.quote)
+        quote = options.quote
+        if quote is None:
+            quote = "'" if _IN_SINGLE_QUOTES.fullmatch(lines[0].strip()) else '"'
+        layout = replace(layout, quote=quote, escape=options.escape or quote)
         below_titles = lines[options.skip or 0 :] or lines
         layout = replace(layout, delimiter=options.delim or choose_delimiter(below_titles, layout, expected))
         backslashed = replace(layout, escape="\\")
