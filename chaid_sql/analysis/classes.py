@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from chaid_sql.model.cells import ClassTotals, Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import number_within
 from chaid_sql.model.tree import Costs, Focus

@@ -335,10 +335,6 @@ class Engine:
         """Count the bytes of the next statement, which must not read more than ``most``."""
         self.bytes_read += estimate
 
-    def sample(self, select: exp.Select, share: float, seed: int) -> Expr | None:
-        """Narrow a SELECT from one table to about a share of its rows, the same each time. The server may refuse it."""
-        if self.table_sample is None:
-            return None
-        clause = self.table_sample.format(percent=f"{100 * share:.9f}", seed=seed)
-        select.args["from_"].this.set("sample", exp.Var(this=f" {clause}"))
-        return select
+    def sample_clause(self, percent: str, seed: int) -> str | None:
+        """Return the engine's TABLESAMPLE, if it has one that draws the same rows each time."""
+        return None

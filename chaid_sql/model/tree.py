@@ -1,19 +1,17 @@
 """A grown tree as plain data. It knows no learner and no database."""
 
-import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from numbers import Integral
 
-from chaid_sql.model.cells import ClassTotals, Moments, Totals
+from chaid_sql.model.cells import Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.sources import Reading
 from chaid_sql.model.splits import Condition, Split
-from chaid_sql.model.values import Value
-from chaid_sql.model.variables import Kind, LeftOut, Variable
+from chaid_sql.model.variables import LeftOut, Variable
 
 # Rows are actual classes and columns predicted ones.
 Costs = tuple[tuple[float, ...], ...]

@@ -55,7 +55,9 @@ class StatisticsFiles(SourceKind):
             values, file = read(str(path), usecols=used, **options)
             if catalog := request.options.get("catalog"):
                 formats = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
-                file.variable_value_labels = {name: formats.get(each, {}) for name, each in file.variable_to_label.items()}
+                file.variable_value_labels = {
+                    name: formats.get(each, {}) for name, each in file.variable_to_label.items()
+                }
 
         arrays, codes = {}, {}
         for name in used:

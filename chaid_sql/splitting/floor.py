@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chaid_sql.model.cells import Cells, Totals
+from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import StopReason
 from chaid_sql.splitting.tables import Flags, Indices, log_alpha
-from chaid_sql.model.settings import Settings
 from chaid_sql.targets.base import AnyTarget
 from chaid_sql.targets.expected import ratio
 from chaid_sql.targets.tails import Floats

@@ -119,4 +119,6 @@ class Groups:
         for start in range(0, len(rows), step):
             table, a, b = (each[start : start + step] for each in (rows, one, other))
             pairs = by_place.take(np.array([a, b]) + table * width, axis=2)
-            self.likeness[table, a, b] = self.likeness[table, b, a] = np.maximum(self.target.likeness(pairs), _LEAST_LOG_P)
+            self.likeness[table, a, b] = self.likeness[table, b, a] = np.maximum(
+                self.target.likeness(pairs), _LEAST_LOG_P
+            )

@@ -32,7 +32,11 @@ def merge_neighbours(cells: Cells, tables: Indices, target: AnyTarget, least_log
     while True:
         places = np.flatnonzero(starts)
         group_of = (starts.cumsum() - 1)[group_of]
-        cells, tables, firsts = np.add.reduceat(cells, places, axis=2), tables[places], np.minimum.reduceat(firsts, places)
+        cells, tables, firsts = (
+            np.add.reduceat(cells, places, axis=2),
+            tables[places],
+            np.minimum.reduceat(firsts, places),
+        )
         joining = _closest_pairs(cells, tables, firsts, target, least_log_p)
         if not len(joining):
             labels: Indices = firsts[group_of]

@@ -10,7 +10,7 @@ from chaid_sql.model.settings import Method
 from chaid_sql.model.variables import Variable
 from chaid_sql.splitting.batches import MOST_NUMBERS, batches, category_counts
 from chaid_sql.splitting.line import merge_neighbours
-from chaid_sql.splitting.tables import Indices, add_up, log_alpha
+from chaid_sql.splitting.tables import Indices, add_up
 from chaid_sql.splitting.wide import WIDE, head_start, twins
 from chaid_sql.targets.base import AnyTarget, Shortcut
 from chaid_sql.targets.tails import Floats
@@ -21,7 +21,9 @@ _MANY_PAIRS = 30_000
 _MOST_WORK = 2e10
 
 
-def first_merges(cells: Cells, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats) -> tuple[Cells, Indices | None]:
+def first_merges(
+    cells: Cells, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats
+) -> tuple[Cells, Indices | None]:
     """Make the merges that have a shortcut, in cells ``(measure, slice, node, code)``.
 
     ``least_log_p`` is the log p above which each node merges a pair. Returns the cells, with each group at its first
@@ -45,7 +47,9 @@ def first_merges(cells: Cells, predictors: Sequence[Variable], target: AnyTarget
     return add_up(cells, labels), labels if joined is None else np.take_along_axis(labels, joined, axis=1)
 
 
-def _along_lines(cells: Cells, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats) -> Indices | None:
+def _along_lines(
+    cells: Cells, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats
+) -> Indices | None:
     narrow = 3 if target.shortcut is Shortcut.EXACT_LINE else WIDE
     predictor_of = np.repeat(np.arange(len(predictors)), [variable.size for variable in predictors])
     is_chosen = (category_counts(cells, predictors) > narrow) & [not variable.is_ordered for variable in predictors]
@@ -59,7 +63,9 @@ def _along_lines(cells: Cells, predictors: Sequence[Variable], target: AnyTarget
     return labels
 
 
-def _by_bounds(cells: Cells, widths: Indices, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats) -> Indices | None:
+def _by_bounds(
+    cells: Cells, widths: Indices, predictors: Sequence[Variable], target: AnyTarget, least_log_p: Floats
+) -> Indices | None:
     wide = np.flatnonzero((widths > WIDE) & [not variable.is_ordered for variable in predictors])
     if not len(wide) or (widths.flat[wide] ** 2).sum() < _MANY_PAIRS:
         return None

@@ -39,7 +39,9 @@ def test_a_continuous_target_splits_on_means_and_not_on_spread(conn):
 
 
 def test_a_small_category_joins_its_nearest_and_the_node_still_splits(conn):
-    tree = grow(conn, from_counts({"a": (0, 5), "b": (400, 100), "c": (250, 250)}), "y", min_child=50, kinds={"x": "nominal"})
+    tree = grow(
+        conn, from_counts({"a": (0, 5), "b": (400, 100), "c": (250, 250)}), "y", min_child=50, kinds={"x": "nominal"}
+    )
     assert tree.model.root.split.groups == (("a", "c"), ("b",))
     assert tree.nodes().n.tolist() == [1005, 505, 500]
 

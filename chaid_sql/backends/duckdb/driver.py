@@ -41,9 +41,11 @@ def _embedded_database(process: int) -> duckdb.DuckDBPyConnection:
         "temp_directory": spill,
         "perfect_ht_threshold": PERFECT_HASH_BITS,
         "enable_external_file_cache": False,
-        "parquet_metadata_cache": True,
     }
-    return duckdb.connect(config=settings)
+    database = duckdb.connect(config=settings)
+    # A wide file's footer is slow to parse. This setting exists only once the database is open.
+    database.execute("SET GLOBAL parquet_metadata_cache = true")
+    return database
 
 
 def when_free(call: Callable[..., Result], *arguments: object) -> Result:

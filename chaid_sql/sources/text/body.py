@@ -91,7 +91,9 @@ class Body:
         fields, size = record.fields, self._size
         if len(fields) == size:
             return fields
-        counts = f"Line {record.line:,} has {len(fields)} field{'' if len(fields) == 1 else 's'}, but the table has {size}."
+        counts = (
+            f"Line {record.line:,} has {len(fields)} field{'' if len(fields) == 1 else 's'}, but the table has {size}."
+        )
         if len(fields) > self._header.width or "".join(fields[size:]).strip():
             raise InputError(f"{counts} Put quotes around any value that holds the separator, or name the new column.")
         if len(fields) < size and not self._pads_short_rows:
