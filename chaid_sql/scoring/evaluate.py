@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from chaid_sql.analysis.branches import subtree
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import Sides
@@ -59,13 +58,17 @@ class LeafTables:
 
     def _under(self, node: Node) -> tuple[Cells, list[float]]:
         """Return the cells of each leaf under a node, and the centres that they were summed about."""
-        leaves = [each.id for each in subtree(self.tree, node) if each.split is None]
-        parts = [self._part_of_leaf[leaf] for leaf in leaves]
+        parts = self._parts_under[node.id]
         return self.tables[0][:, :, parts].sum(axis=3), [self.centres[part] for part in parts]
 
     @cached_property
-    def _part_of_leaf(self) -> dict[int, int]:
-        return {leaf.id: part for part, leaf in enumerate(self.tree.leaves)}
+    def _parts_under(self) -> dict[int, list[int]]:
+        """For each node, the positions among the leaves of those that lie under it."""
+        parts = {leaf.id: [part] for part, leaf in enumerate(self.tree.leaves)}
+        for node in reversed(self.tree.nodes):
+            if node.split:
+                parts[node.id] = [part for child in node.children for part in parts[child]]
+        return parts
 
 
 def census_for(
