@@ -141,6 +141,24 @@ def test_writes_and_savepoints_inside_the_users_transaction_are_kept(db, ending)
     assert entries(db) == 0
 
 
+@on("duckdb")
+@pytest.mark.parametrize("in_transaction", [False, True])
+def test_a_half_read_result_neither_blocks_growing_nor_loses_its_writes(db, in_transaction):
+    written = []
+
+    def write_two_and_read_one(step=None):
+        written.append(db.conn.execute("INSERT INTO journal VALUES (1), (2) RETURNING step").fetchone())
+        db.conn.execute("SELECT * FROM journal").fetchone()
+
+    if in_transaction:
+        db.run("BEGIN")
+    write_two_and_read_one()
+    grow_to_the_end(db, db.conn, None, write_two_and_read_one)
+    if in_transaction:
+        db.run("COMMIT")
+    assert entries(db) == 2 * len(written) > 2
+
+
 @on("duckdb", "postgres")
 @pytest.mark.parametrize("ending", [None, chaid_sql.ChaidError])
 def test_another_threads_writes_are_kept(db, ending):

@@ -94,6 +94,11 @@ class DuckDBDriver(Client):
         if not self.is_in_users_transaction:
             self.conn.interrupt()
 
+    def end_unfinished_result(self) -> None:
+        """End a result that the user has read only part of, as by ``fetchone``. Only ``execute`` may follow one."""
+        if not isinstance(self.conn, duckdb.DuckDBPyRelation):
+            when_free(self.conn.execute, "")
+
     def has_aborted_users_transaction(self) -> bool:
         if not self.is_in_users_transaction:
             return False

@@ -89,7 +89,7 @@ class DuckDB(Engine):
         if self.is_embedded:
             driver.conn, driver.is_private = self.cleanup.enter_context(embedded_connection()), True
             return
-        driver.is_in_users_transaction = self._in_transaction()
+        self.resume()
         if self.writes:
             return
         settings = self._settings()
@@ -101,6 +101,8 @@ class DuckDB(Engine):
 
     def resume(self) -> None:
         if isinstance(self.driver, DuckDBDriver) and not self.driver.is_private:
+            with self.translating_errors():
+                self.driver.end_unfinished_result()
             self.driver.is_in_users_transaction = self._in_transaction()
 
     def _in_transaction(self) -> bool:
