@@ -98,7 +98,8 @@ class Split:
         else:
             named = dict.fromkeys(self.absent, self.default)
             named |= {value: child for child, group in enumerate(self.groups) for value in group}
-            children = [named.get(value, self.open_child) for value in variable.values]
+            open_child = self.open_child
+            children = [named.get(value, open_child) for value in variable.values]
         # The codes after the listed values: the top bin or the pooled rest, and then missing.
         while len(children) < variable.size - variable.has_missing:
             children.append(self.open_child)

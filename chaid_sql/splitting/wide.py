@@ -53,7 +53,7 @@ def head_start(tables: Tables, target: AnyTarget, least_log_p: Floats) -> Indice
     merger = _Merger(tables.cells, target)
     rows = np.arange(len(merger.labels))
     while len(rows := rows[merger.counts[rows] > WIDE // 2]):
-        if merger.counts[rows].max() < 0.7 * merger.width:
+        if merger.counts[rows].max() < merger.width / 2:
             merger.narrow(rows)
             rows = np.arange(len(rows))
         rows, one, other = merger.most_alike(rows, least_log_p[merger.tables[rows]])
@@ -74,7 +74,8 @@ class _Merger:
         _, _, count, self.width = cells.shape
         self.target = target
         self.step = 0
-        self.cells = cells.copy()
+        # A group's cells lie side by side in memory, as (table, group, measure, slice), since groups are fetched whole.
+        self.cells = cells.transpose(2, 3, 0, 1).copy()
         self.bounds = target.pair_bounds(cells)
         # These say which table and category each row and place stands for, since narrowing moves them.
         self.tables = np.arange(count)
@@ -116,8 +117,8 @@ class _Merger:
         self.step += 1
         self.counts[rows] -= 1
         self.labels[self.tables[rows], self.categories[rows, gone]] = self.categories[rows, kept]
-        self.cells[:, :, rows, kept] = merged = self.cells[:, :, rows, kept] + self.cells[:, :, rows, gone]
-        self.bounds.update(rows, kept, merged)
+        self.cells[rows, kept] = merged = self.cells[rows, kept] + self.cells[rows, gone]
+        self.bounds.update(rows, kept, merged.transpose(1, 2, 0))
         self.born[rows, kept], self.born[rows, gone] = self.step, _GONE
         self.distances[rows, kept] = self.bounds.bounds(rows, kept, self.width)
         self.distances[rows, kept, kept] = self.nearest[rows, gone] = _FAR
@@ -131,11 +132,10 @@ class _Merger:
         self.width = int(self.counts[rows].max())
         places = np.argsort(self.born[rows] == _GONE, axis=1, kind="stable")[:, : self.width]
         self.distances = np.array([self.distances[row][own][:, own] for row, own in zip(rows, places, strict=True)])
-        by_place = self.cells.reshape(*self.cells.shape[:2], -1)
-        self.cells = by_place.take(places + rows[:, None] * self.cells.shape[3], axis=2)
+        self.cells = self.cells[rows[:, None], places]
         self.born, self.categories = self.born[rows[:, None], places], self.categories[rows[:, None], places]
         self.tables, self.counts = self.tables[rows], self.counts[rows]
-        self.bounds = self.target.pair_bounds(self.cells)
+        self.bounds = self.target.pair_bounds(self.cells.transpose(2, 3, 0, 1))
         self._find_partners()
 
     def final_labels(self) -> Indices:
@@ -165,8 +165,7 @@ class _Merger:
         return distances
 
     def _log_p(self, rows: Indices, one: Indices, other: Indices) -> Floats:
-        by_place = self.cells.reshape(*self.cells.shape[:2], -1)
-        pairs = by_place.take(np.array([one, other]) + rows * self.width, axis=2)
+        pairs = self.cells[rows, np.array([one, other])].transpose(2, 3, 0, 1)
         return np.maximum(self.target.likeness(pairs), -1e30)
 
 

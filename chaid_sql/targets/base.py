@@ -141,6 +141,10 @@ class Target(ABC, Generic[Own]):
     def totals(self, cells: Cells, centre: float = 0.0) -> Own:
         """Summarise cells of shape ``(measure, slice)``, which were summed about ``centre``."""
 
+    def totals_by_group(self, cells: Cells, centre: float = 0.0) -> tuple[Own, ...]:
+        """Summarise each group of cells ``(measure, slice, group)``."""
+        return tuple(self.totals(cells[:, :, group], centre) for group in range(cells.shape[2]))
+
     def pooled_totals(self, cells: Cells, centres: Sequence[float]) -> Own:
         """Summarise cells of shape ``(measure, slice, part)``, where each part has a centre of its own."""
         cases = cells[CASES].sum(axis=0)

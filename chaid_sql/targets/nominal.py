@@ -58,9 +58,8 @@ class NominalTarget(Target[ClassTotals]):
         return int(self.class_cases(cells)[len(self.classes) :].sum())
 
     def totals(self, cells: Cells, centre: float = 0.0) -> ClassTotals:
-        if len(cells) == 1 and not self.design.units:
-            plain = cells[CASES].tolist()[: len(self.classes)]
-            return ClassTotals(tuple(map(round, plain)), tuple(plain))
+        if not (self.design.has_weight or self.design.units):
+            return self.totals_by_group(cells[:, :, None])[0]
         cases, weights, squares = (each[:, : len(self.classes)] for each in self._by_slot(cells))
         counts = tuple(map(round, cases.sum(axis=0).tolist()))
         totals = ClassTotals(counts, tuple(map(float, counts)))
@@ -71,6 +70,12 @@ class NominalTarget(Target[ClassTotals]):
             covariance = class_tables.share_covariance(weights, squares, self.design)
             totals = replace(totals, covariance=covariance, df=round(float(self.design.df(cases.sum(axis=1)))))
         return totals
+
+    def totals_by_group(self, cells: Cells, centre: float = 0.0) -> tuple[ClassTotals, ...]:
+        if self.design.has_weight or self.design.units:
+            return super().totals_by_group(cells, centre)
+        counts = cells[CASES, : len(self.classes)].T
+        return tuple(map(ClassTotals, map(tuple, counts.astype(np.int64).tolist()), map(tuple, counts.tolist())))
 
     def chosen_focus(self, root: ClassTotals) -> Focus:
         """Return the focus that was asked for, else the "yes" of two classes, else the rarest class."""
@@ -88,6 +93,9 @@ class NominalTarget(Target[ClassTotals]):
         if self.design.is_complex:
             return rao_scott.compare_classes(*self._by_slot(cells), self.design, statistic)
         return statistic(cells)
+
+    def likeness(self, pairs: Cells) -> Floats:
+        return significance.pearson_of_pairs(pairs[CASES]).log_p if self._is_plain_pearson else super().likeness(pairs)
 
     def effect(self, cells: Cells) -> Floats:
         return significance.cramers_v(self._weights(cells))
@@ -123,7 +131,7 @@ class NominalTarget(Target[ClassTotals]):
             return None
         if self.variable.size == 2:
             return Shortcut.EXACT_LINE
-        return Shortcut.BOUNDS if self.merges_twins and self.settings.statistic is Statistic.PEARSON else None
+        return Shortcut.BOUNDS if self._is_plain_pearson else None
 
     def line(self, cells: Cells) -> Floats:
         weights = self._weights(cells)
@@ -246,6 +254,11 @@ class NominalTarget(Target[ClassTotals]):
     @property
     def unused_options(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def _is_plain_pearson(self) -> bool:
+        """Whether the test is Pearson's, on nothing but counts."""
+        return self.merges_twins and self.settings.statistic is Statistic.PEARSON
 
     def _by_slot(self, cells: Cells) -> tuple[Floats, Floats, Floats]:
         """Return the cases, the weights and the squared weights, each of shape ``(slot, class, ...)``."""

@@ -73,17 +73,22 @@ class PearsonBounds(PairBounds):
     def _overlap(self, tables: Indices, groups: Indices, width: int) -> NDArray[np.floating]:
         """Return the sums of ab / (a + b), to which only the classes that the group holds add anything."""
         own = self.counts[tables, :, groups]
-        held = np.argsort(own == 0, axis=1, kind="stable")[:, : max(np.count_nonzero(own, axis=1).max(), 1)]
-        own = np.take_along_axis(own, held, axis=1)
+        is_empty = own == 0
+        held_counts = own.shape[1] - is_empty.sum(axis=1)
+        # Groups that hold as many classes go into the same step, with those classes first.
+        order = np.argsort(-held_counts)
+        held = np.argsort(is_empty[order], axis=1, kind="stable")[:, : max(held_counts.max(), 1)]
+        own, tables = own[order[:, None], held], tables[order, None]
         addends = np.maximum(own, 0.5)[:, :, None]
-        overlap = np.empty((len(tables), 1, width), own.dtype)
-        step = max(_STEP // (held.shape[1] * width), 1)
-        for start in range(0, len(tables), step):
-            some = slice(start, start + step)
-            others = self.counts[tables[some, None], held[some], :width]
-            others /= others + addends[some]
-            np.matmul(own[some, None, :], others, out=overlap[some])
-        return overlap[:, 0]
+        overlap, start = np.empty((len(tables), width), own.dtype), 0
+        while start < len(tables):
+            most_held = max(held_counts[order[start]], 1)
+            some = slice(start, start + max(_STEP // (most_held * width), 1))
+            others = self.counts[tables[some], held[some, :most_held], :width]
+            others /= others + addends[some, :most_held]
+            overlap[order[some]] = (own[some, None, :most_held] @ others)[:, 0]
+            start = some.stop
+        return overlap
 
 
 class FBounds(PairBounds):
@@ -115,11 +120,9 @@ class FBounds(PairBounds):
 
 def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
     """Pack the first axis into words of 32 bits."""
-    bits = flags * (np.uint32(1) << np.arange(len(flags), dtype=np.uint32) % 32).reshape(-1, *[1] * (flags.ndim - 1))
-    words: NDArray[np.uint32] = np.array(
-        [bits[at : at + 32].sum(axis=0, dtype=np.uint32) for at in range(0, len(bits), 32)]
-    )
-    return words
+    padded = np.zeros((*flags.shape[1:], 32 * -(-len(flags) // 32)), bool)
+    padded[..., : len(flags)] = np.moveaxis(flags, 0, -1)
+    return np.ascontiguousarray(np.moveaxis(np.packbits(padded, axis=-1).view(np.uint32), -1, 0))
 
 
 def _looked_up(tails: Distances, rows: NDArray[np.int32], statistic: NDArray[np.floating]) -> Distances:

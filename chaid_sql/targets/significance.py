@@ -27,6 +27,15 @@ def pearson(cells: Cells) -> Outcome:
     return chi_square(_pearson_statistic(cells), (groups - 1) * (classes - 1))
 
 
+def pearson_of_pairs(counts: Floats) -> Outcome:
+    """Return what ``pearson`` would for plain counts ``(class, 2, table)``, in a third of the steps."""
+    one, other = counts[:, 0], counts[:, 1]
+    size, other_size = counts.sum(axis=0)
+    by_class, gaps = one + other, one * other_size - other * size
+    statistic = ratio((gaps * gaps / np.maximum(by_class, 1)).sum(axis=0), size * other_size)
+    return chi_square(statistic, ((by_class > 0).sum(axis=0) - 1.0) * (size * other_size > 0))
+
+
 def likelihood_ratio(cells: Cells) -> Outcome:
     groups, classes = _occupied(cells)
     # kl_div adds m - n, which sums to zero and cancels the first-order rounding error.

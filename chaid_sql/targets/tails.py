@@ -13,9 +13,11 @@ _UNDERFLOW = 1e-250
 
 def log_chi2_tail(statistic: Floats, df: Floats) -> Floats:
     """Return log P(chi-square > statistic), elementwise; 0 where df is under 1."""
+    several = df > 1
+    if several.all():
+        return _log_upper_gamma(df / 2, statistic / 2)
     # One df has a closed form that is many times faster, and it serves every pair test of a binary target.
     log_p: Floats = np.log(2) + special.log_ndtr(-np.sqrt(statistic))
-    several = df > 1
     if several.any():
         log_p[several] = _log_upper_gamma(df[several] / 2, statistic[several] / 2)
     log_p[df < 1] = 0.0

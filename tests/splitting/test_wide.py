@@ -8,10 +8,16 @@ from chaid_sql.model.settings import Statistic
 from chaid_sql.model.variables import Kind
 from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import Splitter
+from chaid_sql.targets.base import Target
 from chaid_sql.targets.pairs import distance_of
 from tests.splitting.arrays import candidates_of, cells_of, class_target, coded, mean_target
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def without_shortcuts(monkeypatch, target):
+    monkeypatch.setattr(type(target), "shortcut", None)
+    monkeypatch.setattr(type(target), "likeness", Target.likeness)
 
 
 def random_tables(seed, classes):
@@ -34,7 +40,7 @@ def test_a_head_start_gives_the_groups_of_plain_merging(monkeypatch, seed, class
     target, predictor, tables = random_tables(seed, classes)
     monkeypatch.setattr("chaid_sql.splitting.shortcuts._MANY_PAIRS", 0)
     quick = candidates_of(target, predictor, tables)
-    monkeypatch.setattr(type(target), "shortcut", None)
+    without_shortcuts(monkeypatch, target)
     plain = candidates_of(target, predictor, tables)
     assert [each.children.tolist() for each in quick] == [each.children.tolist() for each in plain]
     assert max(each.candidate.groups for each in plain) > 1
@@ -46,7 +52,7 @@ def test_two_classes_merge_along_a_line_as_they_would_pair_by_pair_ties_included
     random, target = np.random.default_rng(size), class_target(2, min_child=1, statistic=statistic)
     tables = [random.poisson(random.choice([1, 3, 40]), (1, 2, size)).astype(float) for _ in range(150)]
     quick = candidates_of(target, coded(size), tables)
-    monkeypatch.setattr(type(target), "shortcut", None)
+    without_shortcuts(monkeypatch, target)
     plain = candidates_of(target, coded(size), tables)
     assert [each.children.tolist() for each in quick] == [each.children.tolist() for each in plain]
 
