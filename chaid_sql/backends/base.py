@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 import pyarrow as pa
+from sqlglot import Expr, exp
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.drivers import Driver, Field, Result
@@ -22,6 +23,7 @@ from chaid_sql.model.sources import Query
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.relations import with_sample
 
 SIGNATURE = "/* chaid_sql */ "
 
@@ -76,6 +78,8 @@ class Engine:
     # Finds a join, an aggregate or the like in the text that ``explain`` gives. None where there is no such text.
     costly_steps: ClassVar[str | None] = None
     explain: ClassVar[str] = "EXPLAIN"
+    # Its TABLESAMPLE, about a ``{percent}`` and a ``{seed}``, if it has one that draws the same rows each time.
+    sample_clause: ClassVar[str | None] = None
 
     def __init__(self, driver: Driver, source: object = None) -> None:
         self.driver = driver
@@ -335,6 +339,11 @@ class Engine:
         """Count the bytes of the next statement, which must not read more than ``most``."""
         self.bytes_read += estimate
 
-    def sample_clause(self, percent: str, seed: int) -> str | None:
-        """Return the engine's TABLESAMPLE, if it has one that draws the same rows each time."""
-        return None
+    def samples(self, select: exp.Select, share: float, seed: int) -> list[Expr]:
+        """Return ways to draw about a share of one table's rows, the same ones each time, without reading the rest.
+
+        The first that the engine accepts is used.
+        """
+        if self.sample_clause is None:
+            return []
+        return [with_sample(select, self.sample_clause.format(percent=f"{100 * share:.9f}", seed=seed))]

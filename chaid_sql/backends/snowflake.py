@@ -63,6 +63,7 @@ class Snowflake(Engine):
         **{5: "variant", 9: "object", 10: "array", 11: "binary"},
     }
     estimates_bytes = True
+    sample_clause = "SAMPLE SYSTEM ({percent}) SEED ({seed})"
     explain = "EXPLAIN USING JSON"
     costly_steps = r'"operation"\s*:\s*"\w*(Join|Aggregate|WindowFunction|Sort|Flatten)'
 
@@ -108,6 +109,3 @@ class Snowflake(Engine):
             return int(json.loads(self.plan(select))["GlobalStats"]["bytesAssigned"])
         except (ValueError, KeyError):
             return None
-
-    def sample_clause(self, percent: str, seed: int) -> str | None:
-        return f"SAMPLE SYSTEM ({percent}) SEED ({seed})"

@@ -142,9 +142,11 @@ class Workspace:
         It may draw whole blocks of neighbouring rows. None if the engine has no such sampling, or the relation is
         not a stored table.
         """
-        clause = self.engine.sample_clause(f"{100 * share:.9f}", seed % 2**31)
-        sample = relations.with_sample(relation, clause) if clause else None
-        if sample and self.is_costly(relation) is False:
+        select = relations.select_of_one_table(relation)
+        samples = self.engine.samples(select, share, seed % 2**31) if select else []
+        if not samples or self.is_costly(relation) is not False:
+            return None
+        for sample in samples:
             with suppress(ChaidError):
                 self.engine.columns(self.dialect.render(relations.describe(sample)))
                 return sample

@@ -67,14 +67,19 @@ def filtered(relation: Expr, where: str | None, dialect: Dialect) -> Expr:
     return fill("SELECT * FROM :source WHERE :condition", source=relation, condition=_verbatim(where, "where", dialect))
 
 
-def with_sample(relation: Expr, clause: str) -> Expr | None:
-    """Put a TABLESAMPLE on the table that a relation filters. None if it is a user's SELECT."""
-    sample = relation.copy()
-    tables = list(sample.find_all(exp.Table))
+def select_of_one_table(relation: Expr) -> exp.Select | None:
+    """Return a table or a file, with any filter, as a SELECT. None for a user's own SELECT, or several tables."""
+    tables = list(relation.find_all(exp.Table))
     if len(tables) != 1 or isinstance(tables[0].this, exp.Var):
         return None
-    tables[0].set("sample", exp.Var(this=f" {clause}"))
-    return sample if isinstance(sample, exp.Select) else fill("SELECT * FROM :source", source=sample)
+    return relation.copy() if isinstance(relation, exp.Select) else exp.select("*").from_(relation.copy())
+
+
+def with_sample(select: exp.Select, clause: str) -> Expr:
+    """Put a TABLESAMPLE on the one table of a SELECT."""
+    sample = select.copy()
+    next(sample.find_all(exp.Table)).set("sample", exp.Var(this=f" {clause}"))
+    return sample
 
 
 def table(name: str, dialect: Dialect) -> Expr:

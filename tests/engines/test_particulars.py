@@ -159,8 +159,9 @@ def test_a_dry_run_bounds_the_real_one(db, options):
     reading = [
         each.sql for each in tree.queries if '"planned"' in each.sql and not re.search("LIMIT 0|EXPLAIN", each.sql)
     ]
-    assert plan.most_queries / 4 < len(reading) <= plan.most_queries
-    assert sum('"age"' in sql for sql in reading) <= plan.most_reads
+    assert 0 < len(reading) <= plan.most_queries
+    reads = sum('"age"' in sql for sql in reading)
+    assert plan.likely_reads / 2 <= reads <= plan.most_reads
     assert {name for name in customers(1) if any(f'"{name}"' in sql for sql in reading if "TYPEOF" not in sql)} == set(
         plan.columns
     )
@@ -171,6 +172,6 @@ def test_a_dry_run_bounds_the_real_one(db, options):
 def test_a_dry_run_on_duckdb_runs_nothing_over_the_rows():
     source = "SELECT error('a row was read')::INT AS x, i % 2 AS y FROM range(10) AS t(i)"
     plan = chaid_sql.dry_run(None, source, "y", max_depth=2, temp_tables=False)
-    assert (plan.columns, plan.most_queries, plan.makes_scratch_tables) == (("x", "y"), 5, False)
+    assert (plan.columns, plan.likely_reads, plan.makes_scratch_tables) == (("x", "y"), 3, False)
     with pytest.raises(chaid_sql.InputError, match="Did you mean 'max_depth'"):
         chaid_sql.dry_run(None, source, "y", maxdepth=2)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from chaid_sql.backends.base import Engine
-from tests.engines.backends import REAL
+from tests.engines.backends import REAL, rows
 from tests.engines.checks import grow, loaded, on
 
 
@@ -16,7 +16,8 @@ def fetched(monkeypatch):
 
     def recording(self, sql):
         table = run(self, sql)
-        found.extend(zip(*(column.to_pylist() for column in table.columns), strict=True))
+        # A list, such as that of ClickHouse's settings, is taken as its text.
+        found.extend(tuple(str(v) if isinstance(v, list) else v for v in row) for row in rows(table))
         return table
 
     monkeypatch.setattr(Engine, "run", recording)

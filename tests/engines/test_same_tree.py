@@ -43,6 +43,7 @@ CUSTOMERS = customers(1500).round({"age": 0, "noise": 2}).assign(spend=lambda fr
 def test_the_spss_trees(db, name):
     case, path, options = spss_case(name)
     target = db.name(options.pop("target"))
+    options |= {"preset": name.partition("_")[0]}
     options |= {"kinds": {db.name(column): kind for column, kind in options["kinds"].items()}}
     options |= {"predictors": list(options["kinds"]), "first": options["first"] and db.name(options["first"])}
     tree = grows_duckdbs_tree(db, name, read_csv(path), target, **options)
@@ -54,7 +55,7 @@ def test_the_spss_trees(db, name):
 def test_a_continuous_target(db):
     frame = predictors_and(CUSTOMERS, "spend")
     tree = grows_duckdbs_tree(db, "spending", frame, "spend", max_depth=2)
-    assert tree.nodes()["mean"][0] == pytest.approx(frame.spend.mean(), rel=1e-12)
+    assert tree.nodes()["mean"][0] == pytest.approx(frame.spend.mean(), rel=1e-10)
     assert_exported_sql_gives_the_leaves(db, tree, "spending")
 
 

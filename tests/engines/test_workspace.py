@@ -9,6 +9,7 @@ import pytest
 import chaid_sql
 from chaid_sql.backends.errors import CancelledError
 from chaid_sql.backends.workspace import Access, open_workspace
+from chaid_sql.sources.duckdb_readers import reader_call
 from chaid_sql.sql import relations
 from chaid_sql.sql.relations import Rows
 from tests.engines.backends import REAL
@@ -53,6 +54,16 @@ def test_the_engines_sample_is_repeatable_and_follows_the_seed(db):
         assert workspace.sampled(relations.query("SELECT * FROM many", workspace.dialect), 0.3, 1) is None
     assert first == again != other
     assert first == pytest.approx(30_000, rel=0.5)
+
+
+@on("duckdb")
+def test_duckdb_draws_blocks_of_a_file_but_not_by_a_column_of_the_users(db, tmp_path):
+    db.run(f"COPY (SELECT range AS id FROM range(200000)) TO '{tmp_path}/many.parquet'")
+    loaded(db, "numbers", NUMBERS.rename(columns={"id": "RowId"}))
+    with workspace_on(db) as workspace:
+        file = reader_call("read_parquet", [f"{tmp_path}/many.parquet"])
+        assert count(workspace, workspace.sampled(file, 0.3, 1)) == pytest.approx(60_000, rel=0.5)
+        assert workspace.sampled(relations.table("numbers", workspace.dialect), 0.3, 1) is None
 
 
 @on("duckdb", "postgres", "mariadb", "mysql", "clickhouse", "trino", "bigquery")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from sqlglot import Expr, exp
 
 from chaid_sql.backends.base import TEMPORARY_TABLE, Engine, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver, Field
@@ -21,6 +22,7 @@ from chaid_sql.model.errors import ChaidError, DatabaseError, InputError
 from chaid_sql.model.redaction import redacted
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
+from chaid_sql.sql import relations
 from chaid_sql.sql.expressions import literal
 
 _INTEGERS = [sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
@@ -50,6 +52,9 @@ SELECT 1 FROM duckdb_tables() WHERE temporary UNION ALL SELECT 1 FROM duckdb_vie
 UNION ALL SELECT 1 FROM duckdb_types() WHERE database_name = 'temp' AND NOT internal
 UNION ALL SELECT 1 FROM duckdb_functions() WHERE database_name = 'temp' UNION ALL SELECT 1 FROM duckdb_variables())"""
 _DEFAULT_PERFECT_HASH_BITS = "12"
+# Which block a row is in, in Parquet files and in a table. A user's column of one of these names would hide it.
+_BLOCKS = ("file_index, file_row_number // 4096", "rowid // 4096")
+_POSITION_COLUMNS = {"file_index", "file_row_number", "rowid"}
 
 
 class DuckDB(Engine):
@@ -208,5 +213,10 @@ class DuckDB(Engine):
         estimates = (step["extra_info"].get("Estimated Cardinality") for step in self._steps(select))
         return next((int(each) for each in estimates if each and int(each) > 1), None)
 
-    def sample_clause(self, percent: str, seed: int) -> str | None:
-        return f"TABLESAMPLE SYSTEM ({percent}%) REPEATABLE ({seed})"
+    def samples(self, select: exp.Select, share: float, seed: int) -> list[Expr]:
+        """Draw blocks of rows by their positions. DuckDB's own TABLESAMPLE differs from run to run on two threads."""
+        columns = self.columns(self.dialect.render(relations.describe(select)))
+        if _POSITION_COLUMNS & {each.name.lower() for each in columns}:
+            return []
+        tests = [f"hash({block}, {seed}) % {2**32} < {round(share * 2**32)}" for block in _BLOCKS]
+        return [select.where(self.dialect.fragment(test)) for test in tests]

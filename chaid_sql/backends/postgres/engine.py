@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import pyarrow as pa
+from sqlglot import Expr, exp
 
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import SIGNATURE, TEMPORARY_TABLE, Scratch, unique_name
@@ -56,6 +57,7 @@ class Postgres(SnapshotEngine):
     costly_steps = (
         r"(?m)^(?![ >-]*(Parallel )?((Seq|Index|Index Only|Bitmap \w+|Subquery) Scan|Append|Gather)).*\(cost="
     )
+    sample_clause = "TABLESAMPLE SYSTEM ({percent}) REPEATABLE ({seed})"
 
     _changed: Mapping[str, str] = {}
 
@@ -185,6 +187,6 @@ class Postgres(SnapshotEngine):
         found = re.search(r" rows=(\d+)", self.plan(select))
         return int(found[1]) if found else None
 
-    def sample_clause(self, percent: str, seed: int) -> str | None:
-        # Only a trial shows whether the relation takes it.
-        return f"TABLESAMPLE SYSTEM ({percent}) REPEATABLE ({seed})" if self._survives_errors() else None
+    def samples(self, select: exp.Select, share: float, seed: int) -> list[Expr]:
+        # Only a trial shows whether the relation can be sampled.
+        return super().samples(select, share, seed) if self._survives_errors() else []

@@ -52,6 +52,7 @@ class Spark(Engine):
     type_synonyms: ClassVar[Mapping[str, str]] = {"timestamp": "timestamptz"}
     # A cached frame is cheap, whatever made it.
     costly_steps = r"(?s)\A(?!.*InMemoryRelation).*(Join|Aggregate|Window|Sort |CartesianProduct|EvalPython)"
+    sample_clause = "TABLESAMPLE ({percent} PERCENT) REPEATABLE ({seed})"
 
     @classmethod
     def connection_of(cls, source: Any) -> Any:
@@ -120,9 +121,6 @@ class Spark(Engine):
         """Only a table that has been analysed has a count."""
         found = re.search(r"Optimized Logical Plan ==\n.*rowCount=([\d.E+]+)", self.plan(f"COST {select}"))
         return round(float(found[1])) if found else None
-
-    def sample_clause(self, percent: str, seed: int) -> str | None:
-        return f"TABLESAMPLE ({percent} PERCENT) REPEATABLE ({seed})"
 
 
 def _is_frame(source: object) -> bool:
