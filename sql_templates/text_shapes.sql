@@ -26,7 +26,7 @@ SELECT
   COALESCE(MAX(CAST(SPLIT_PART(chaid_date, '/', 1) AS INT)), 0) AS chaid_first,
   COALESCE(MAX(CAST(SPLIT_PART(chaid_date, '/', 2) AS INT)), 0) AS chaid_second,
   BOOL_AND(:fits_patterns) AS chaid_fits_patterns,
-  :example AS chaid_example
+  :examples AS chaid_examples
 FROM chaid_marked
 GROUP BY 1, 2, 3
 ORDER BY 1, 2, 3

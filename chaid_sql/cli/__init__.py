@@ -53,6 +53,8 @@ def run(arguments: Sequence[str]) -> int:
         return int(end.code or 0)
     except ChaidError as error:
         print(f"error: {error}", file=sys.stderr)
+        if "reader option" in str(error):
+            print('A reader option is given as --reader "NAME=VALUE".', file=sys.stderr)
         if isinstance(error, WriteError):
             return OUTPUT_LOST
         return DATABASE_FAILURE if isinstance(error, DatabaseError) else BAD_INPUT

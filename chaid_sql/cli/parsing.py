@@ -1,16 +1,24 @@
 """Read numbers, lists and pairs from the text of flags."""
 
+import ast
 import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from chaid_sql.model.errors import InputError
 
 
 def parsed(text: str) -> Any:
-    """Read a number, a boolean, a list or a mapping written as JSON. Anything else is text."""
+    """Read a number, a boolean, a list or a mapping written as JSON. Anything else is text.
+
+    Text, a list or a mapping may also be quoted as in Python, which is how error messages give them.
+    """
+    if text.startswith(("['", "{'")) or re.fullmatch("'[^']*'", text):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return ast.literal_eval(text)
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -96,7 +104,9 @@ def reader(flag: str, texts: list[str]) -> dict[str, Any]:
     for text in texts:
         name, equals, value = text.partition("=")
         if equals and name in ("nullstr", "keep"):
-            markers.setdefault(name, []).extend(parsed(value) if isinstance(parsed(value), list) else [value])
+            markers.setdefault(name, []).extend(
+                _as_list(given) if isinstance(given := parsed(value), list | str) else [value]
+            )
         else:
             others.append(text)
     found = pairs(flag, others, parsed)

@@ -27,7 +27,8 @@ class ColumnFormat:
     """How the values of a text file's column are written.
 
     ``markers`` mean missing, and ``is_padded`` that blanks surround some values. Numbers that a cast cannot read have a
-    ``decimal_mark``, and perhaps a ``unit``; such dates have strptime ``patterns``. ``is_given`` marks the user's type.
+    ``decimal_mark``, and perhaps a ``unit``; such dates have strptime ``patterns``, before which ``translates_months``
+    puts a month's name into short English. ``is_given`` marks the user's type.
     """
 
     sql_type: str
@@ -36,6 +37,7 @@ class ColumnFormat:
     decimal_mark: str = ""
     unit: str = ""
     patterns: tuple[str, ...] = ()
+    translates_months: bool = False
     is_given: bool = False
 
 

@@ -27,7 +27,7 @@ class ExcelFiles(SourceKind):
     endings = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Location) and source.ends_in(self.endings)
+        return isinstance(source, Location) and source.ends_in(self.endings) and not _is_plain_text(source)
 
     def open(self, workspace: Workspace, request: SourceRequest) -> OpenSource:
         with needing_extra("files", "Reading an Excel file"):
@@ -38,8 +38,8 @@ class ExcelFiles(SourceKind):
         copy = workspace.scratch_folder() / f"{uuid4().hex}.csv"
         with request.source.reaching(CalamineError), Path(path).open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-            name, sheet = _choose_sheet(book, request)
-            rows = sheet.to_python(skip_empty_area=False)
+            name = _choose_sheet(book, request)
+            rows = _rows(book, name)
         with copy.open("w", encoding="utf-8", newline="") as text:
             csv.writer(text).writerows(map(_as_text, row) for row in rows)
 
@@ -57,7 +57,15 @@ class ExcelFiles(SourceKind):
         return replace(opened, notes=notes, reading=reading)
 
 
-def _choose_sheet(book: Any, request: SourceRequest) -> tuple[str, Any]:
+def _is_plain_text(location: Location) -> bool:
+    """Many systems export delimited text under the ending .xls, because Excel opens it all the same."""
+    if not (location.is_local and location.path.lower().endswith(".xls") and location.entries == [location.path]):
+        return False
+    with location.reaching(), Path(location.path).open("rb") as stream:
+        return not stream.read(2).startswith((b"\xd0\xcf", b"PK", b"\x09"))
+
+
+def _choose_sheet(book: Any, request: SourceRequest) -> str:
     """Return the sheet that the user named or numbered from 1, or else the first with the columns that are wanted."""
     names = book.sheet_names
     if "sheet" in request.options:
@@ -65,17 +73,20 @@ def _choose_sheet(book: Any, request: SourceRequest) -> tuple[str, Any]:
         known = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
         if asked.casefold() not in known:
             raise unknown_name("sheet", asked, names)
-        return known[asked.casefold()], book.get_sheet_by_name(known[asked.casefold()])
+        return known[asked.casefold()]
     wanted = request.expected_names()
 
     def likeness(name: str) -> tuple[int, int]:
         # A sheet of notes may name the columns too, but it has fewer cells.
-        top = book.get_sheet_by_name(name).to_python(nrows=_TOP_ROWS)
+        top = _rows(book, name, _TOP_ROWS)
         headers = [row for row in top if wanted & {_as_text(cell).strip().casefold() for cell in row}]
         return any(sum(cell != "" for cell in row) > 1 for row in headers), sum(map(len, top))
 
-    best = max(names, key=likeness) if len(names) > 1 else names[0]
-    return best, book.get_sheet_by_name(best)
+    return str(max(names, key=likeness) if len(names) > 1 else names[0])
+
+
+def _rows(book: Any, sheet: str, most: int | None = None) -> Any:
+    return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False, nrows=most)
 
 
 def _as_text(cell: object) -> str:

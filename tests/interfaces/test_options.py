@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from chaid_sql import InputError, grow
-from chaid_sql.counting import tabulator as tabulate
+from chaid_sql.counting import tabulating
 from chaid_sql.model import limits
 from chaid_sql.model.settings import Settings
 from tests.support import assert_same_tree, customers, from_counts, predictors_and
@@ -232,6 +232,6 @@ def test_the_limits_on_predictors_breaks_cells_and_magnitude(conn, monkeypatch):
     assert grow(conn, FRAME.assign(noise=FRAME.noise * limits.MAX_MAGNITUDE), "noise").risk().standard_error[0] > 0
     with pytest.raises(InputError, match="beyond 1e60"):
         grow(conn, FRAME.assign(noise=FRAME.noise * 2 * limits.MAX_MAGNITUDE), "noise")
-    monkeypatch.setattr(tabulate, "MAX_LEVEL_CELLS", 100)
+    monkeypatch.setattr(tabulating, "MAX_LEVEL_CELLS", 100)
     with pytest.raises(InputError, match="past the limit of 100 cells"):
         grow(conn, FRAME, "churned")

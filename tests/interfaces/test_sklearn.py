@@ -24,25 +24,16 @@ from tests.using.agreement import leaves_by_hand
 
 FRAME = customers(2000)
 X = FRAME[["region", "plan", "visits", "age", "noise"]]
-TOO_FEW_ROWS = "It wants R² over 0.5 from 200 rows, which segments of at least 50 cases do not give."
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize(
-    ("estimator", "failures"),
-    [
-        (ChaidClassifier(), {}),
-        (ChaidRegressor(), {"check_regressors_train": TOO_FEW_ROWS}),
-    ],
-    ids=str,
-)
-def test_scikit_learns_own_checks(estimator, failures):
-    results = check_estimator(estimator, expected_failed_checks=failures)
-    assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(failures)
+@pytest.mark.parametrize("estimator", [ChaidClassifier(), ChaidRegressor()], ids=str)
+def test_scikit_learns_own_checks(estimator):
+    assert {each["status"] for each in check_estimator(estimator)} <= {"passed", "skipped"}
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
 
-def test_the_failed_check_passes_with_small_segments():
+def test_small_segments_pass_the_check_of_a_regressors_fit():
     check_regressors_train("ChaidRegressor", ChaidRegressor(min_parent=2, min_child=1))
 
 

@@ -1,5 +1,6 @@
 """A CSV file as people really save it gives the clean file's tree, or a message that names the cause."""
 
+import re
 import traceback
 
 import duckdb
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from chaid_sql import InputError, grow, load
+from chaid_sql.cli import run
 from chaid_sql.sources.text import files, loading
 from tests.support import AWKWARD_VALUES, assert_same_tree, awkward, leaf_sizes, shared
 
@@ -71,6 +73,8 @@ def german(frame):
     return csv(spelled(frame, "income", lambda n: f"{n:,} €".replace(",", ".")), sep=";", decimal=",")
 
 
+FRENCH_MONTHS = ["janv.", "févr.", "mars", "avr.", "mai", "juin", "juil.", "août", "sept.", "oct.", "nov.", "déc."]
+
 SAME_TREE = {
     "semicolons": lambda f: csv(f, sep=";"),
     "tabs": lambda f: csv(f, sep="\t"),
@@ -99,6 +103,10 @@ SAME_TREE = {
     "Swiss thousands": lambda f: csv(spelled(f, "income", lambda n: f"{n:,}".replace(",", "'"))),
     "percent": lambda f: csv(spelled(f, "score", "{}%".format)),
     "spreadsheet errors": lambda f: csv(f, na_rep="#DIV/0!").replace("#DIV/0!", "n/a", 20).replace("n/a", "?", 10),
+    "Eurostat's flags": lambda f: csv(spelled(f, "score", lambda x: f"{x} {'p' * (x > 55)}"), sep="\t", na_rep=": c"),
+    "SAS's missing values": lambda f: csv(f, na_rep=".A"),
+    "a rule under the header": lambda f: with_line(csv(f, sep="|"), 1, "------+------+-----\n") + "(900 rows)\n",
+    "French months": lambda f: csv(spelled(f, "joined", lambda d: f"{d.day} {FRENCH_MONTHS[d.month - 1]} {d.year}")),
     "day first": lambda f: csv(f, date_format="%d/%m/%Y"),
     "month first": lambda f: csv(f, date_format="%m/%d/%Y"),
     "dotted dates": lambda f: csv(f, date_format="%d.%m.%Y"),
@@ -270,6 +278,13 @@ def test_numbers_that_turn_to_text_late_are_named(grown):
         (lambda row: "", "7", [7]),
         (lambda row: "ab"[row % 2], "NA", ["a", "b"]),
         (lambda row: row % 2, '"(1,200.5)"', [-1200.5, 0, 1]),
+        (lambda row: f"-${row % 2 + 1}", " $-  ", [-2, -1, 0]),
+        (lambda row: row % 2, "3*", ["0", "1", "3*"]),
+        (
+            lambda row: "2024/01/31 1:00:00 PM GMT+1",
+            "2024/01/31 2:00:00 PM GMT-5",
+            list(pd.to_datetime(["2024-01-31 12:00Z", "2024-01-31 19:00Z"])),
+        ),
         (lambda row: "10:30", "25:30", ["10:30", "25:30"]),
         (
             lambda row: "2020-01-01",
@@ -284,12 +299,36 @@ def test_numbers_that_turn_to_text_late_are_named(grown):
         "a first value",
         "a marker",
         "an accountant's minus",
+        "an accountant's zero",
+        "a star among few numbers",
+        "a time zone",
         "no time of day",
         "a time",
     ],
 )
 def test_a_late_value_is_never_altered(grown, first, last, expected):
     assert list(grown(late(first, last)).model.variables["x"].values) == expected
+
+
+def test_one_message_names_every_stray_word_and_its_advice_can_be_pasted(tmp_path, capsys):
+    (tmp_path / "lab.csv").write_text(late(lambda row: row % 90 or "<1", "90+"))
+    command = ["grow", str(tmp_path / "lab.csv"), "--target", "y"]
+    assert run(command) == 2
+    advice = re.search(r"(nullstr=\[.*?\]), .* missing=(\{.*?\})", capsys.readouterr().err)
+    assert advice[1] == "nullstr=['90+', '<1']"
+    for flags in (["--reader", advice[1]], ["--missing", advice[2]]):
+        assert run([*command, *flags]) == 0
+        assert "'90+' in x" in capsys.readouterr().out
+
+
+def test_exported_sql_reads_a_name_with_a_line_break(frame, grown, clean, tmp_path):
+    tree = grown(csv(frame.rename(columns={"income": "What do\nyou earn?"})))
+    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
+
+
+def test_text_under_the_ending_of_a_workbook_is_read_as_text(frame, clean, tmp_path):
+    (tmp_path / "export.xls").write_text(csv(frame, sep="\t"), encoding="utf-8")
+    assert_same_tree(grow(None, tmp_path / "export.xls", "y", **LIMITS), clean)
 
 
 def test_labels_stay_as_they_are_written(frame, grown):

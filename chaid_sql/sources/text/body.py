@@ -7,8 +7,11 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.sources.text.header import Header
 from chaid_sql.sources.text.records import Record
 
-_TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?:?|summe|gesamt|insgesamt|totaal|totale")
-_CAPTION = re.compile(r"(?i)(sources?|notes?|quelle)\s*:")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|summe|gesamt|insgesamt|totaal|totale", re.IGNORECASE)
+_CAPTION = re.compile(r"(sources?|notes?|quelle)\s*:", re.IGNORECASE)
+# The line that a database's console draws under the header.
+_RULE = re.compile(r"[-=]{4}[-=+]*")
+_ODD_START = re.compile(rf"(?i:{_TOTAL.pattern})$|(?i:{_CAPTION.pattern})|--|==")
 _FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a`]|--|__|end\b|\d+ (rows|records)|.*[a-z] \w+ \w")
 
 
@@ -44,7 +47,7 @@ class Body:
         if len(fields) < self._size or fields.count("") >= len(fields) - 1:
             return True
         first = (fields[0] or fields[1]).strip()
-        return not first or self._is_header(fields) or bool(_TOTAL.fullmatch(first) or _CAPTION.match(first))
+        return not first or self._is_header(fields) or bool(_ODD_START.match(first))
 
     def _is_header(self, fields: list[str]) -> bool:
         cells = self._header.cells
@@ -76,7 +79,9 @@ class Body:
     def _is_aside(self, record: Record, *, is_end: bool, is_below_table: bool) -> bool:
         filled, is_short = _filled(record), len(record.fields) < self._size
         first = filled[0]
-        if self._is_header(record.fields) or (is_short and first.startswith("# " if len(filled) > 1 else "#")):
+        if self._is_header(record.fields) or _RULE.fullmatch("".join(filled)):
+            return True
+        if is_short and first.startswith("# " if len(filled) > 1 else "#"):
             return True
         if not is_end:
             return False

@@ -8,6 +8,7 @@ from sqlglot import Expr, exp
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import ColumnFormat
 from chaid_sql.sources.duckdb_readers import constant
+from chaid_sql.sources.text.dates import MONTHS
 from chaid_sql.sources.text.numbers import GROUPING, INFINITY, number_pattern, other_mark
 from chaid_sql.sql.expressions import Type, all_of, any_of, binary, call, case, cast, is_null, negated
 
@@ -35,6 +36,7 @@ def value_of(text: Expr, form: ColumnFormat) -> Expr:
     if form.sql_type == TEXT:
         return text
     if form.patterns:
+        text = _with_english_months(text) if form.translates_months else text
         text = call("TRY_STRPTIME", text, constant(form.patterns))
     elif form.decimal_mark:
         text = _bare_number(text, form.decimal_mark)
@@ -72,8 +74,17 @@ def _bare_number(text: Expr, decimal_mark: str) -> Expr:
     digits = call("REGEXP_EXTRACT", text, constant(rf"[{decimal_mark}]?\d(?:.*\d)?|(?i:inf)"))
     # TRANSLATE drops the characters for which it has no replacement.
     bare = call("TRANSLATE", digits, constant(decimal_mark + other_mark(decimal_mark) + GROUPING), constant("."))
-    is_negative = call("REGEXP_MATCHES", text.copy(), constant(r"^\D*[-−–(]|-$"))
-    return binary(exp.DPipe, case([(is_negative, constant("-"))], constant("")), bare)
+    is_negative = call("REGEXP_MATCHES", text.copy(), constant(r"^\D*[-−–(]\D*[\di]|\d-$"))
+    signed = binary(exp.DPipe, case([(is_negative, constant("-"))], constant("")), bare)
+    return call("REGEXP_REPLACE", signed, constant("^$"), constant("0"))
+
+
+def _with_english_months(text: Expr) -> Expr:
+    for month, spellings in MONTHS.items():
+        text = call(
+            "REGEXP_REPLACE", text, constant(rf"(?i)(^|\PL)(?:{spellings})\.?(\PL|$)"), constant(rf"\1{month}\2")
+        )
+    return text
 
 
 def _data_type(name: str) -> Expr:

@@ -22,7 +22,7 @@ from chaid_sql.sources.parquet import uneven_files
 from chaid_sql.sources.text.cells import cells_to_load
 from chaid_sql.sources.text.conversion import checked_value
 from chaid_sql.sources.text.loading import Loader, TypedRows
-from chaid_sql.sources.text.notes import layout_notes, value_notes
+from chaid_sql.sources.text.notes import ENCODING_NOTE, layout_notes, value_notes
 from chaid_sql.sources.text.options import TextOptions
 from chaid_sql.sources.text.table import TextTable
 from chaid_sql.sql.dialects import Dialect
@@ -139,12 +139,16 @@ def _in_use(request: SourceRequest, table: TextTable, names: Sequence[str]) -> l
             raise InputError(
                 "The file was read as one column. Pass its separator as the reader option delim=."
             ) from None
-        if table.layout.has_header or not str(error).startswith("There is no column"):
+        if not str(error).startswith("There is no column"):
             raise
-        raise InputError(
-            f"{error} The file has no header, so its columns are {names[0]} to {names[-1]}. To name them, pass the "
-            "reader option names=. If its first line is a header, pass header=true."
-        ) from None
+        if not table.layout.has_header:
+            raise InputError(
+                f"{error} The file has no header, so its columns are {names[0]} to {names[-1]}. To name them, pass the "
+                "reader option names=. If its first line is a header, pass header=true."
+            ) from None
+        if table.layout.encoding == "cp1252" and not "".join(names).isascii():
+            raise InputError(f"{error} {ENCODING_NOTE}") from None
+        raise
 
 
 def _load(
@@ -212,8 +216,13 @@ def _read_like_the_last(request: SourceRequest, dialect: Dialect) -> Expr:
 
 def _exported_columns(formats: Mapping[str, ColumnFormat], dialect: Dialect) -> list[Expr]:
     """Write each conversion beforehand, so that it takes one line of the exported statement."""
-    values = {name: checked_value(column(name), form, name) for name, form in formats.items()}
-    return [named(exp.Var(this=dialect.render(value)), name, quoted=True) for name, value in values.items()]
+    columns = []
+    for name, form in formats.items():
+        value = checked_value(column(name), form, name)
+        written = dialect.render(value.copy())
+        # Laying the statement out would indent a line break within a name.
+        columns.append(named(value if "\n" in written else exp.Var(this=written), name, quoted=True))
+    return columns
 
 
 def _downloaded(location: Location, folder: Path) -> Location:

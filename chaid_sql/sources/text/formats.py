@@ -11,13 +11,11 @@ from chaid_sql.sources.base import SourceRequest
 from chaid_sql.sources.labels import entry_for
 from chaid_sql.sources.text import numbers
 from chaid_sql.sources.text.conversion import TEXT
-from chaid_sql.sources.text.dates import date_shape, order_of
+from chaid_sql.sources.text.dates import date_shape, needs_translation, order_of
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
-from chaid_sql.sources.text.shapes import Tally
+from chaid_sql.sources.text.shapes import FEW, Tally
 
-# Up to this many numbers beside words are labels, like 0, 1, 2 and 3+.
-FEW = 10
 # Up to this many numbers are labels if the words beside them are common, like <1, 1 to 20 and >20.
 _MOST_LABELS = 50
 # Among this many decimals, some would have lost a last zero if the whole numbers beside them lost three.
@@ -28,7 +26,7 @@ class UnclearColumn(InputError):
     """A column that could be read in more than one way."""
 
     def __init__(self, name: str, problem: str, remedy: str) -> None:
-        super().__init__(f"Column {name!r} {problem}. {remedy}, give it the kind nominal, or exclude it.")
+        super().__init__(f"Column {name!r} {problem}. {remedy}.")
 
 
 class FormatChooser:
@@ -43,7 +41,7 @@ class FormatChooser:
     def own_markers(self, name: str) -> list[str]:
         """Return the text that the user called missing. Numbers in ``missing=`` are left to the SQL that counts."""
         codes = (entry_for(name, self._settings.missing) or ()) if self._settings else ()
-        words = [code for code in codes if isinstance(code, str) and not re.match(r"-?\.?\d", code)]
+        words = [code for code in codes if isinstance(code, str) and not re.fullmatch(r"-?\d*\.?\d+", code)]
         earlier = entry_for(name, self._earlier)
         return [*(marker.strip() for marker in self._options.nullstr), *words, *(earlier.markers if earlier else ())]
 
@@ -114,10 +112,19 @@ class FormatChooser:
             else:
                 is_stray = is_rare and not may_be_codes
             if figures and (must_convert or (is_many and is_stray)):
-                word = (min(words, key=lambda each: each.shape is not None).example or "")[:40]
-                remedy = f"If that means missing, pass the reader option nullstr={word!r}. Otherwise correct the file"
-                raise UnclearColumn(name, f"holds {word!r} among its {what}", remedy)
+                raise self._stray_words(name, words, what)
         return None
+
+    def _stray_words(self, name: str, words: Sequence[Tally], among: str) -> UnclearColumn:
+        """Quote the words of a column that has few. Many would be its values, which are not to be shown."""
+        found = sorted(word for each in words for word in each.examples or ())
+        if sum(each.distinct for each in words) > FEW or any(len(word) > 40 for word in found):
+            return UnclearColumn(name, f"holds other text among its {among}", "Correct the file")
+        markers = found[0] if len(found) == 1 else found
+        remedy = f"If that means missing, pass the reader option nullstr={markers!r}"
+        if self._settings:
+            remedy += f", or for this column alone missing={ {name: found} }"
+        return UnclearColumn(name, f"holds {', '.join(map(repr, found))} among its {among}", remedy)
 
     def _of_given_type(self, name: str, values: Sequence[Tally], form: ColumnFormat) -> ColumnFormat:
         try:
@@ -136,6 +143,8 @@ class FormatChooser:
                 return None
             problem = f"mixes the units {units}" if len(units) > 1 else "mixes decimal points and decimal commas"
             raise UnclearColumn(name, problem, "Correct the file")
+        if any(map(numbers.is_flagged, shapes)) and sum(each.distinct for each in values) <= FEW:
+            return None
         mark = self._decimal_mark(name, values)
         is_whole = all(numbers.is_whole(shape, mark) for shape in shapes)
         form = replace(form, sql_type="BIGINT" if is_whole else "DOUBLE")
@@ -189,7 +198,8 @@ class FormatChooser:
             return None
         # %Y would take 24 as a year of antiquity, so %y goes first.
         patterns = sorted({shape.in_order(order) for shape in shapes}, key=lambda each: ("%y" not in each, each))
-        return replace(form, patterns=tuple(patterns))
+        is_foreign = any(needs_translation(each.shape or "") for each in values)
+        return replace(form, patterns=tuple(patterns), translates_months=is_foreign)
 
     def _order(self, name: str, values: Sequence[Tally]) -> str | None:
         """Settle whether 01/02/2024 is in January or February. Return None if the values are codes like 12-34-56."""

@@ -17,10 +17,10 @@ from chaid_sql.model.sources import ColumnFormat
 from chaid_sql.sources.base import SourceRequest
 from chaid_sql.sources.duckdb_readers import constant, reader_call, select_from
 from chaid_sql.sources.text.conversion import PADDING, TEXT, is_misfit, text_of, value_of
-from chaid_sql.sources.text.formats import FEW, FormatChooser, UnclearColumn
+from chaid_sql.sources.text.formats import FormatChooser, UnclearColumn
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
-from chaid_sql.sources.text.shapes import Tally, tally_shapes
+from chaid_sql.sources.text.shapes import FEW, Tally, tally_shapes
 from chaid_sql.sql.expressions import call, case, column, internal_column, named, number
 from chaid_sql.sql.relations import Rows, count_rows
 
@@ -115,7 +115,12 @@ class Loader:
             self._formats[name] = self._chooser.as_text(self._tallies[name])
         if unclear := list(filter(self._matters, unclear)):
             self._tally(self._cells, unclear, with_examples=True)
-            raise InputError(" ".join(map(self._problem, unclear[:5])))
+            problems = " ".join(map(self._problem, unclear[:FEW]))
+            if len(unclear) > FEW:
+                problems += f" These columns are unclear too: {', '.join(map(repr, unclear[FEW:]))}."
+            if self._request.is_for_growing:
+                problems += " You can also exclude such a column, or give it the kind nominal."
+            raise InputError(problems)
 
     def _problem(self, name: str) -> str:
         try:

@@ -7,6 +7,6 @@ ALWAYS_MISSING = r"NA|N/A|n/a|NaN|nan|<NA>|\\N|#N/A|#(?:DIV/0|VALUE|REF|NUM|NULL
 MISSING_AMONG_FIGURES = (
     rf"(?i:{ALWAYS_MISSING}|n\.? ?[ad]\.?|k\.a\.|null|none|nat|missing|unknown|refused|suppressed|don['’]?t know"
     r"|not (?:available|applicable|stated)|no (?:data|answer)|\(blank\)"
-    r"|#nv|#[a-z¡/0]+[!?]|[-–—.…?:*_]+|\[[a-z]\]|\([a-z]{1,2}\)"
+    r"|#nv|#[a-z¡/0]+[!?]|err:\d{3}|[-–—.…?:*_]+|\.[a-z]|: [a-z]{1,3}|\[(?:[a-z]|low)\]|\([a-z]{1,2}\)"
     r"|0000-00-00(?: 00:00:00)?)"
 )

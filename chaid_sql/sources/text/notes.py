@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from chaid_sql.sources.text.conversion import TEXT
 from chaid_sql.sources.text.dates import order_of
-from chaid_sql.sources.text.formats import FEW
 from chaid_sql.sources.text.loading import TypedRows
-from chaid_sql.sources.text.numbers import decimal_marks, other_mark
-from chaid_sql.sources.text.shapes import Tally
+from chaid_sql.sources.text.numbers import decimal_marks, is_flagged, other_mark
+from chaid_sql.sources.text.shapes import FEW, Tally
 from chaid_sql.sources.text.table import TextTable
+
+ENCODING_NOTE = "Read the text as Windows-1252. If letters look wrong, pass the reader option encoding=."
 
 
 def layout_notes(tables: Sequence[TextTable], *, is_encoding_given: bool) -> Iterator[str]:
@@ -26,7 +27,7 @@ def layout_notes(tables: Sequence[TextTable], *, is_encoding_given: bool) -> Ite
     if totals := sum(len(table.body.totals) for table in tables):
         yield f"Kept {_counted(totals, 'row')} starting with 'Total'. Leave out any that sums other rows, with where=."
     if not is_encoding_given and any(table.layout.encoding == "cp1252" for table in tables):
-        yield "Read the text as Windows-1252. If letters look wrong, pass the reader option encoding=."
+        yield ENCODING_NOTE
 
 
 def value_notes(typed: TypedRows) -> Iterator[str]:
@@ -37,6 +38,8 @@ def value_notes(typed: TypedRows) -> Iterator[str]:
         shapes = "".join(each.shape or "" for each in values)
         if form.unit:
             ways[f"as numbers without {form.unit!r}"].append(name)
+        if form.decimal_mark and any(is_flagged(each.shape or "") for each in values):
+            ways["without the flags after some numbers"].append(name)
         if form.decimal_mark and other_mark(form.decimal_mark) in shapes:
             ways[f"with {other_mark(form.decimal_mark)!r} between thousands"].append(name)
         elif form.decimal_mark == ",":

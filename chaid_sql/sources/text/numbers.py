@@ -3,7 +3,9 @@
 import re
 from functools import cache
 
-UNIT = r"[A-Z]{0,2}\$|[€£¥₹₩₽%]|EUR|USD|GBP|CHF"
+UNIT = r"[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₦₱%]|EUR|USD|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč|Ft"
+# Statistical offices mark a figure as provisional, estimated and so on, as Eurostat does in "12.5 p".
+FLAG = r" [bdeprsu]{1,3}|[*†]{1,3}"
 # Besides the point or the comma, these may stand between thousands.
 GROUPING = " '’\u00a0\u202f"
 INFINITY = r"(?i:[-+]?inf(?:inity)?)"
@@ -24,7 +26,9 @@ def number_pattern(decimal_mark: str, unit: str, *, is_whole: bool = False) -> s
     before, after = "[-+−–(]?", "[-)]?"
     if unit:
         before, after = f"{before}(?:(?:{unit}){_BLANK}[-−(]?)?", f"(?:\\)?{_BLANK}(?:{unit}))?{after}"
-    return before + digits + after
+    number = f"{before}{digits}{after}(?:{FLAG})?"
+    # A spreadsheet's accounting format writes zero as a dash beside the currency.
+    return f"{number}|(?:{unit}){_BLANK}-|-{_BLANK}(?:{unit})" if unit else number
 
 
 @cache
@@ -40,6 +44,10 @@ def decimal_marks(shape: str) -> frozenset[str]:
 
 def unit_of(shape: str) -> str:
     return "".join(re.findall(UNIT, shape))
+
+
+def is_flagged(shape: str) -> bool:
+    return bool(re.search(f"(?:{FLAG})$", shape))
 
 
 def is_plain(shape: str) -> bool:

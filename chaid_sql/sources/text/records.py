@@ -73,7 +73,7 @@ def encoding_of(chunks: Iterable[bytes]) -> str:
     if best is None or "\0" in str(best):
         raise InputError(
             "It is not text in UTF-8, UTF-16 or Windows-1252, nor a Parquet, Excel, SPSS, Stata or SAS file. "
-            "If it is text, pass the reader option encoding=, such as encoding=cp1250."
+            "If it is an archive, unpack it. If it is text, pass the reader option encoding=, such as encoding=cp1250."
         )
     return best.encoding.replace("_", "-")
 

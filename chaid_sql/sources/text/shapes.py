@@ -10,13 +10,15 @@ from chaid_sql.sources.duckdb_readers import constant
 from chaid_sql.sources.text.conversion import trimmed
 from chaid_sql.sources.text.dates import DATE_WORDS
 from chaid_sql.sources.text.markers import MISSING_AMONG_FIGURES
-from chaid_sql.sources.text.numbers import UNIT
-from chaid_sql.sql.expressions import call, column, internal_column
+from chaid_sql.sources.text.numbers import FLAG, UNIT
+from chaid_sql.sql.expressions import call, column, internal_column, number
 from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import template
 
+# Up to this many numbers beside words are labels, like 0, 1, 2 and 3+.
+FEW = 10
 # Text that may be a number, a date or a truth value. Any other is a word, and has no shape.
-_FIGURE = rf"(?i:[-+]?inf(?:inity)?|true|false)|(?:[^\pL]|[eETZ]|{UNIT}|{DATE_WORDS})+"
+_FIGURE = rf"(?i:[-+]?inf(?:inity)?|true|false)|(?:[^\pL]|[eETZ]|{UNIT}|{DATE_WORDS})+(?:{FLAG})?"
 
 
 class Tally(NamedTuple):
@@ -35,7 +37,7 @@ class Tally(NamedTuple):
     first: int
     second: int
     fits_patterns: bool
-    example: str | None
+    examples: list[str] | None
 
 
 def tally_shapes(
@@ -61,7 +63,7 @@ def tally_shapes(
         marker=constant(f"|{MISSING_AMONG_FIGURES}"),
         figure=constant(_FIGURE),
         fits_patterns=fits,
-        example=exp.Min(this=value) if with_examples else exp.Null(),
+        examples=call("MIN", value, number(FEW)) if with_examples else exp.Null(),
     )
     tallies: dict[str, list[Tally]] = {name: [] for name in names}
     for item, shape, *rest in workspace.fetch(statement):
