@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -24,6 +25,9 @@ def tables():
     """Return each table in training, and after a shift."""
     people = customers(2000).assign(w=lambda frame: 1 + frame.noise)
     people["joined"] = (pd.Timestamp("2020-01-01") + pd.to_timedelta(people.visits * 400, "D")).dt.date
+    people["arm"] = np.where(np.arange(2000) % 2, "offer", "control")
+    people["bought"] = (people.noise < np.where((people.arm == "offer") & (people.plan == "pro"), 0.8, 0.2)).astype(int)
+    people["years"] = 1 + np.arange(2000) % 3
     moved = people.assign(region=people.region.replace("south", "space"), visits=None, plan="pro", age=70.0)
     moved.loc[0, "visits"] = 1
     texts = awkward(COLUMN, AWKWARD_VALUES + JINJA).iloc[::8].rename(columns={"y": "{% y"})
@@ -43,7 +47,18 @@ def trees(data):
     people = data["people"][0]
     titanic = chaid_sql.grow(None, data["counts"][0], "survived", frequency="people")
     spend = chaid_sql.grow(None, people, "spend", predictors=["region", "visits", "age"], weight="w", max_depth=2)
+    words = {"labels": {"plan": "Price plan"}, "value_labels": {"plan": {"pro": "Professional"}}}
+    questions = {
+        "by_arm": ("bought", {"compare": "arm", "baseline": "control"}),
+        "by_ratio": ("spend", {"per": "years"}),
+        "by_market": ("churned", {"by": "arm"}),
+        "by_code": ("bought", {"missing": {"plan": ["basic"]}, "first": "plan", **words}),
+    }
     return {
+        **{
+            name: (chaid_sql.grow(None, people, target, predictors=["plan", "age"], max_depth=1, **options), "people")
+            for name, (target, options) in questions.items()
+        },
         "by_text": (chaid_sql.grow(None, data["texts"][0], "{% y", alpha_merge=1, min_child=1), "texts"),
         "by_spend": (spend.rename(1, "=top {{tier}}"), "people"),
         "by_date": (chaid_sql.grow(None, people, "grade", predictors=["joined"]), "people"),
@@ -164,8 +179,31 @@ def test_predictions_are_the_segments_means(build):
     assert ("=top {{tier}}",) in build.warehouse.rows("SELECT chaid_segment FROM by_spend")
 
 
+def test_a_comparison_predicts_the_difference_and_a_ratio_its_sum_over_a_sum(build):
+    rate = "AVG(CASE WHEN arm = '{}' THEN bought END)".format
+    figures = {"by_arm": f"{rate('offer')} - {rate('control')}", "by_ratio": "SUM(spend) / SUM(years)"}
+    for name, figure in figures.items():
+        rows = build.warehouse.rows(f"SELECT MIN(chaid_prediction), {figure} FROM {name} GROUP BY chaid_node")
+        assert len(rows) > 1
+        assert [float(predicted) for predicted, _ in rows] == pytest.approx([float(actual) for _, actual in rows])
+
+
+def test_each_market_has_segments_of_its_own(build):
+    assert set(build.warehouse.rows("SELECT COUNT(DISTINCT arm) FROM by_market GROUP BY chaid_node")) == {(1,)}
+
+
+def test_the_files_use_stored_names_and_codes_rather_than_labels(build):
+    assert "Price plan" in str(build.trees["by_code"][0])
+    texts = "".join(path.read_text() for path in build.warehouse.project.glob("*/chaid/by_code*"))
+    assert "Price plan" not in texts
+    assert "Professional" not in texts
+    assert "plan = pro" in {rule for (rule,) in build.warehouse.rows("SELECT segment_rule FROM by_code_rules")}
+
+
 def test_the_seed_has_a_row_a_segment(build):
     for name, (tree, _) in build.trees.items():
+        if name == "by_code":
+            continue
         rows = build.warehouse.rows(f"SELECT chaid_node, segment_rule, training_n FROM {name}_rules")
         assert set(rows) == set(tree.rules()[["node", "rule", "n"]].itertuples(index=False, name=None)), name
     joined = build.warehouse.rows(
@@ -189,7 +227,7 @@ def test_only_what_moved_warns_on_shifted_data(build):
     assert {name for name, result in build.shifted.items() if result["status"] == "warn"} == {
         *("customer_segments_unseen_values", "customer_segments_shifted_shares"),
         *("by_spend_unseen_values", "by_spend_shifted_shares", "by_text_unseen_values", "by_text_shifted_shares"),
-        "by_count_shifted_shares",
+        *(f"{name}_shifted_shares" for name in ("by_count", "by_arm", "by_ratio", "by_market", "by_code")),
     }
 
 
