@@ -35,7 +35,10 @@ _CUSTOMARY_CODES = (
 
 
 class _BinRow(NamedTuple):
-    """A row of bin_ends.sql: the missing values, a bin's settled cells, or a cell that is still open."""
+    """A row of bin_ends.sql: the missing values, a bin's settled cells, or a cell that is still open.
+
+    In bin_ends_at_once.sql, a row with no cases is the end of a bin within an open cell.
+    """
 
     bin: float | None
     open_cell: float | None
@@ -63,6 +66,7 @@ class BreakFinder:
         self.grids = [grids[each.name] for each in requests] if grids else []
         self.value_type = requests[0].variable.value_type
         self._stored_values: Expr | None = None
+        self._is_at_once = bool(grids) and plan.workspace.counting.rereads_are_free
 
     def profiles(self) -> Profiles:
         self._store_values()
@@ -70,7 +74,7 @@ class BreakFinder:
         # A cell with a bin's worth of cases may hold a very common value, which moves all the ranks.
         if crowded := _cells_where(by_item, stands_alone=True):
             by_item = self._bin_rows(crowded)
-        ends = self._ends_in_cells(by_item)
+        ends = defaultdict(list) if self._is_at_once else self._ends_in_cells(by_item)
         return {each.name: self._profile(by_item[item], ends[item]) for item, each in enumerate(self.requests)}
 
     def first_query(self) -> Expr:
@@ -87,13 +91,25 @@ class BreakFinder:
             self._counted(item, by_cell=self._groups_by_cell(item) and item not in crowded)
             for item in range(len(self.requests))
         ]
+        values = self._values(columns)
+        if not self._is_at_once:
+            return self._bin_ends_of(values, crowded)
+        shared = exp.to_table("chaid_value_counts")
+        return template(
+            "bin_ends_at_once",
+            counted_values=values,
+            bin_ends=self._bin_ends_of(shared.copy(), crowded),
+            ends_in_cells=self._ranked_in_cells(shared, self._cell(), exp.to_table("chaid_open_cells")),
+        )
+
+    def _bin_ends_of(self, values: Expr, crowded: Mapping[int, Sequence[_BinRow]]) -> Expr:
         rules = [
             (item, each.kept, each.bins, each.most, int(each.detects_identifiers))
             for item, each in enumerate(self.requests)
         ]
         cells = template(
             "histogram_cells",
-            counted_values=self._values(columns),
+            counted_values=values,
             cell=self._cell(),
             kept_apart=self._kept_apart(crowded),
             least_number=self._as_number(LEAST),
@@ -138,18 +154,19 @@ class BreakFinder:
             "chaid_rest_bins",
             "chaid_own_bins_through",
         ]
-        statement = template(
-            "bin_ends_in_cells",
-            counted_values=self._values([self._counted(item, within=open_cells.get(item, ())) for item in items]),
-            cell=self._cell(items),
-            open_cells=constant_rows(names, constants),
-            bin=self.rule.bin_number(fill("2 * chaid_through - chaid_count + 1")),
-        )
+        values = self._values([self._counted(item, within=open_cells.get(item, ())) for item in items])
+        statement = self._ranked_in_cells(values, self._cell(items), constant_rows(names, constants))
         for position, bin_number, end in self.plan.workspace.fetch(statement):
             ends[items[position]].append((bin_number, end))
         return ends
 
-    def _profile(self, rows: Sequence[_BinRow], ends_in_cells: Sequence[tuple[float, Any]]) -> ColumnProfile:
+    def _ranked_in_cells(self, values: Expr, cell: Expr, open_cells: Expr) -> Expr:
+        bin_number = self.rule.bin_number(fill("2 * chaid_through - chaid_count + 1"))
+        return template("bin_ends_in_cells", counted_values=values, cell=cell, open_cells=open_cells, bin=bin_number)
+
+    def _profile(self, rows: Sequence[_BinRow], ends_in_cells: Sequence[tuple[float | None, Any]]) -> ColumnProfile:
+        ends_in_cells = [*ends_in_cells, *((row.bin, row.end) for row in rows if not row.cases)]
+        rows = [row for row in rows if row.cases]
         present = [row for row in rows if row.bin is not None]
         if not present:
             return ColumnProfile(has_missing=True)

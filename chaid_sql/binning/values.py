@@ -94,7 +94,8 @@ def is_wordy(text: Expr, plan: Plan) -> Expr:
 def _is_read_together(plan: Plan, columns: Sequence[Counted]) -> bool:
     """Planning a read for each column takes time, and so does keeping many large hash tables at once."""
     are_plain = not any(each.cell or each.wanted for each in columns)
-    return len(columns) > 1 and are_plain and plan.population.row_count < _SHARED_ROWS
+    is_small = plan.population.row_count < _SHARED_ROWS
+    return len(columns) > 1 and are_plain and is_small and plan.workspace.counting.storing_is_cheap
 
 
 def _alone(plan: Plan, item: int, counted: Counted) -> Expr:

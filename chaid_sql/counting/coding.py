@@ -18,10 +18,17 @@ class RowCoder:
     def __init__(self, counting: CountingSql) -> None:
         self.counting = counting
         self._joins: dict[str, Expr] = {}
+        self._sizes: list[tuple[Expr, int]] = []
 
     def code(self, variable: Variable) -> Expr:
         """Return one variable's code, as a column of its own."""
-        return self.counting.narrow(self._code(variable, 1), variable.size)
+        code = self.counting.narrow(self._code(variable, 1), variable.size)
+        self._sizes.append((code, variable.size))
+        return code
+
+    def sizes_of(self, columns: Mapping[str, Expr]) -> dict[str, int]:
+        """Return, for the columns that ``code`` wrote, how many codes each has."""
+        return {name: size for name, value in columns.items() for code, size in self._sizes if code is value}
 
     def words(self, layout: Layout, words: Iterable[int], predictors: tuple[Variable, ...]) -> dict[str, Expr]:
         """Return those words of a layout, by name."""

@@ -9,9 +9,10 @@ from chaid_sql.counting.coding import CodedRows
 from chaid_sql.counting.layout import Pack
 from chaid_sql.counting.sides import SIDE
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.routes import BY_COPY, BY_SIDE, DROP, Route, drops_rows
+from chaid_sql.sql.counting.routes import BY_COPY, BY_SIDE, DROP, Route, drops_rows, sole_way
 from chaid_sql.sql.counting.totals import ITEM, VALUE, Shape, branch, item_name, totals_by_each, union
 from chaid_sql.sql.expressions import Type, binary, cast, constant_rows, internal_column, named, plus, times
+from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import fill, template
 from chaid_sql.targets.base import AnyTarget
 
@@ -47,7 +48,11 @@ class LevelQuery:
     def of(self, packs: Sequence[Pack]) -> Expr:
         """Return the statement that tabulates the predictors in these packs."""
         counting = self.counting
-        rows, part = counting.routed(self._copied_rows(), self.scan.route, self._read_by_fork)
+        rows, (steps, route) = self._copied_rows(), sole_way(self.scan.route)
+        if steps:
+            # A filter finds one node's rows several times faster than routing every row does.
+            rows = Rows(rows).where(*(counting.among(self._read_by_fork(by), codes) for by, codes in steps)).keep()
+        rows, part = counting.routed(rows, route, self._read_by_fork)
         totals = self.target.aggregates(internal_column(_CENTRE))
         statement = template(
             "level",
@@ -56,7 +61,7 @@ class LevelQuery:
             key=self._key(),
             packs=[named(self._packed(pack), item_name(item)) for item, pack in enumerate(packs)],
             target_values=self._target_values(totals),
-            is_wanted=binary(exp.NEQ, internal_column(_PART), DROP) if drops_rows(self.scan.route) else None,
+            is_wanted=binary(exp.NEQ, internal_column(_PART), DROP) if drops_rows(route) else None,
             totals_by_pack=self._totals_by_pack(packs, totals),
             key_in_pack=self._quotient("chaid_pack_size"),
             code_in_pack=binary(exp.Mod, self._quotient("chaid_stride"), internal_column("chaid_size")),

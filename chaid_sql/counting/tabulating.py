@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 from sqlglot import Expr
 
-from chaid_sql.counting.coding import CodedRows, RowCoder
+from chaid_sql.counting.coding import CodedRows, RowCoder, word_name
+from chaid_sql.counting.compact import store_compactly
 from chaid_sql.counting.layout import BYTE, WORD_BITS, Layout
 from chaid_sql.counting.level_query import LevelQuery, Scan
 from chaid_sql.counting.plan import Plan
-from chaid_sql.counting.sides import Sides
+from chaid_sql.counting.sides import SIDE, Sides
 from chaid_sql.model.cells import CASES, Cells
 from chaid_sql.model.errors import InputError, SourceChangedError
 from chaid_sql.model.limits import MAX_LEVEL_CELLS
@@ -134,7 +135,12 @@ class Tabulator:
         columns = coder.words(layout, layout.word_bits, self.predictors) | values
         columns |= {f"chaid_kept{position}": column(name) for position, name in enumerate(kept)}
         select = coder.select(population.rows, columns | (self.sides.row_values() if self.sides else {}))
-        if self.sides:
+        if stores and self.plan.is_billed:
+            sizes = {word_name(word): 2**bits for word, bits in layout.word_bits.items()} | coder.sizes_of(values)
+            if self.sides:
+                select, sizes[SIDE] = self._dealt(self.sides, select, list(columns), stores=False), self.sides.count
+            select = store_compactly(self.workspace, select, list(columns), sizes)
+        elif self.sides:
             select = self._dealt(self.sides, select, list(columns), stores=stores)
         elif stores:
             select = self._store(select)

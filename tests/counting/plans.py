@@ -4,7 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from chaid_sql.backends.base import Engine
 from chaid_sql.counting.plan import Plan, Thresholds
+from chaid_sql.sql.counting.base import CountingSql
 
 THRESHOLDS = {
     "small": Thresholds(large_rows=10**12, pilot_rows=10**12),
@@ -19,5 +21,6 @@ def planned_as(name, *, billed=False):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Plan, "thresholds", THRESHOLDS[name])
         if billed:
-            patch.setattr(Plan, "is_billed", True)
+            patch.setattr(Engine, "bills_by_bytes", True)
+            patch.setattr(CountingSql, "rereads_are_free", True)
         yield

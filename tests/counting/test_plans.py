@@ -112,14 +112,14 @@ def test_folds_from_a_guess_equal_folds_from_scans(table, as_large):
 
 
 @pytest.mark.parametrize("options", [{}, {"holdout": 0.3}, {"folds": 5}])
-def test_a_billed_engine_reads_only_the_columns_in_use_and_most_of_them_twice(table, options):
+def test_a_billed_engine_reads_only_the_columns_in_use_and_each_twice(table, options):
     predictors = ["n2", "n6", "o2", "x1"]
     with planned_as("piloted", billed=True):
         tree = grow(None, table("base"), "y", predictors=predictors, **options)
     reads = [query.sql for query in tree.queries if "READ_PARQUET" in query.sql.upper() and "LIMIT 0" not in query.sql]
     reads = [sql for sql in reads if "EXPLAIN" not in sql]
     assert {name for sql in reads for name in re.findall(r'"([nox]\d)"', sql)} == set(predictors)
-    assert [sum(f'"{name}"' in sql for sql in reads) for name in predictors] == [2, 2, 2, 3]
+    assert [sum(f'"{name}"' in sql for sql in reads) for name in predictors] == [2, 2, 2, 2]
 
 
 def test_a_join_is_run_once(conn, table):

@@ -29,6 +29,9 @@ from chaid_sql.sql.relations import Rows
 
 # Past this many labels, a search of a list is slower than a hash table.
 _LONG_LIST = 24
+# DuckDB copies a constant list for each batch of rows, but not a subquery's.
+_LONG_CONSTANT = 200
+_MASK_BITS = 63
 _LABEL, _CODE = "chaid_label", "chaid_code"
 
 
@@ -97,6 +100,13 @@ class DuckDBCounting(CountingSql):
             return number(numbers[0])
         return _list_item(numbers, plus(cast(index, Type.BIGINT), 1))
 
+    def among(self, code: Expr, codes: Sequence[int]) -> Expr:
+        """Test one bit of a constant, where a long IN would become a join."""
+        if codes[-1] >= _MASK_BITS:
+            return super().among(code, codes)
+        mask = cast(number(sum(2**each for each in codes)), Type.BIGINT)
+        return binary(exp.EQ, binary(exp.BitwiseAnd, binary(exp.BitwiseRightShift, mask, code), 1), 1)
+
     def routed(self, rows: Expr, route: Route, code: CodeReader) -> tuple[Expr, Expr]:
         """Take one step a depth, each a lookup in a constant list, so that a thousand nodes cost no more than ten.
 
@@ -150,7 +160,10 @@ def _list_item(numbers: Sequence[float], position: Expr) -> Expr:
     else:
         element = Type.DOUBLE
     list_type = exp.DataType(this=Type.ARRAY, expressions=[exp.DataType(this=element)], nested=True)
-    return call("LIST_EXTRACT", exp.Cast(this=exp.Literal.string(str(list(numbers))), to=list_type), position)
+    listed: Expr = exp.Cast(this=exp.Literal.string(str(list(numbers))), to=list_type)
+    if len(numbers) > _LONG_CONSTANT:
+        listed = exp.Subquery(this=exp.Select(expressions=[listed]))
+    return call("LIST_EXTRACT", listed, position)
 
 
 def _steps(stops: Sequence[Route]) -> list[Route]:

@@ -16,6 +16,7 @@ from chaid_sql.sql.expressions import (
     case,
     cast,
     internal_column,
+    is_in,
     is_missing,
     literal,
     named,
@@ -49,6 +50,8 @@ class CountingSql:
     pack_bits = 12
     # Whether a scratch table of codes pays for itself however few the rows.
     storing_is_cheap = False
+    # Whether a statement pays only once for rows that it reads twice.
+    rereads_are_free = False
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -109,6 +112,10 @@ class CountingSql:
         if len(set(numbers)) == 1:
             return number(numbers[0])
         return pick(index, [number(each) for each in numbers])
+
+    def among(self, code: Expr, codes: Sequence[int]) -> Expr:
+        """Test whether a code is one of some, which are in order."""
+        return is_in(code, [number(each) for each in codes])
 
     def routed(self, rows: Expr, route: Route, code: CodeReader) -> tuple[Expr, Expr]:
         """Return the rows, with any columns that routing needs, and the expression for each row's part."""

@@ -40,6 +40,15 @@ def drops_rows(route: Route) -> bool:
     return route == DROP or any(DROP in fork.branches for level in forks_by_depth(route) for fork in level)
 
 
+def sole_way(route: Route) -> tuple[list[tuple[int, list[int]]], Route]:
+    """Follow the first forks that drop all but one branch. Return what each reads and keeps, and the route left."""
+    steps = []
+    while isinstance(route, Fork) and DROP in route.branches and len(onward := set(route.branches) - {DROP}) == 1:
+        steps.append((route.by, [code for code, branch in enumerate(route.branches) if branch != DROP]))
+        route = onward.pop()
+    return steps, route
+
+
 def nested_cases(route: Route, code: CodeReader) -> Expr:
     """Write a route as CASEs within CASEs."""
     if isinstance(route, int):
