@@ -1,6 +1,6 @@
 """How good the default trees are: their fit to held-out rows, and how often they split on noise.
 
-python -m benchmarks.quality fit [FILE:TARGET ...]
+python -m benchmarks.quality fit [--alone] [FILE:TARGET ...]
 python -m benchmarks.quality noise [--runs 1000]
 """
 
@@ -13,8 +13,7 @@ from typing import Any
 import duckdb
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMClassifier, LGBMRegressor
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn import datasets
 from sklearn.metrics import r2_score, roc_auc_score
 from statsmodels import datasets as statsmodels_datasets
@@ -23,7 +22,7 @@ import chaid_sql
 
 HELD_OUT = 0.3
 # Small tables are divided several times, since one draw of their test rows says little.
-DRAWN_ROWS, MOST_DRAWS = 100_000, 20
+DRAWN_ROWS, MOST_DRAWS = 100_000, 10
 
 
 def flights() -> pd.DataFrame:
@@ -88,7 +87,7 @@ def chaid_fit(table: pd.DataFrame, **options: Any) -> tuple[float, float]:
     """Return a tree's mean fit to the held-out rows, and its mean number of segments."""
     results = []
     for held in draws(len(table)):
-        tree = chaid_sql.grow(None, table[~held], "y", **options)
+        tree = chaid_sql.grow(None, table[~held], target="y", **options)
         # The last scored column is the second class's probability, or the mean.
         results.append((fit_of(table.y[held], tree.predict(table[held]).iloc[:, -1]), len(tree.model.leaves)))
     fit, segments = np.mean(results, axis=0)
@@ -97,6 +96,8 @@ def chaid_fit(table: pd.DataFrame, **options: Any) -> tuple[float, float]:
 
 def lightgbm_fit(table: pd.DataFrame, leaves: int) -> float:
     """Return the mean fit of one LightGBM tree with that many leaves."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
     predictors = table.drop(columns="y")
     predictors = predictors.astype(dict.fromkeys(predictors.select_dtypes(exclude="number"), "category"))
     learner = LGBMClassifier if table.y.nunique() == 2 else LGBMRegressor
@@ -108,18 +109,24 @@ def lightgbm_fit(table: pd.DataFrame, leaves: int) -> float:
     return float(np.mean(fits))
 
 
-def print_fits(files: list[str]) -> None:
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_fits(files: list[str], *, alone: bool) -> None:
     own = [read_table(*each.rsplit(":", 1)) for each in files]
-    print('| data | rows | measure | default | segments | `preset="spss"` | segments | one LightGBM tree |')
-    print("|---|---|---|---|---|---|---|---|")
+    headings = ["data", "rows", "measure", "default", "segments"]
+    if not alone:
+        headings += ['`preset="spss"`', "segments", "one LightGBM tree"]
+    print_row(headings)
+    print_row(["---"] * len(headings))
     for name, table in own or tables():
-        default, segments = chaid_fit(table)
-        spss, spss_segments = chaid_fit(table, preset="spss")
-        measure = "AUC" if table.y.nunique() == 2 else "R²"
-        print(
-            f"| {name} | {len(table):,} | {measure} | {default:.3f} | {segments:.0f} | {spss:.3f} | "
-            f"{spss_segments:.0f} | {lightgbm_fit(table, round(segments)):.3f} |"
-        )
+        fit, segments = chaid_fit(table)
+        row = [name, f"{len(table):,}", "AUC" if table.y.nunique() == 2 else "R²", f"{fit:.3f}", f"{segments:.0f}"]
+        if not alone:
+            spss, spss_segments = chaid_fit(table, preset="spss")
+            row += [f"{spss:.3f}", f"{spss_segments:.0f}", f"{lightgbm_fit(table, round(segments)):.3f}"]
+        print_row(row)
     if not own:
         table, is_risky = fraud()
         held = next(draws(len(table)))
@@ -165,32 +172,55 @@ def rare(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict
 
 
 def rare_continuous(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """the same, with a skewed continuous predictor"""
+    """100,000 rows, a 0.3% target, and a skewed number"""
     x = random.lognormal(0, 1, 100_000).round(2)
     happened = random.random(len(x)) < expit(-5.8 + effect * (x > 2.5))
     return pd.DataFrame({"x": x, "y": happened.astype(int)}), {}
 
 
-DESIGNS: tuple[Design, ...] = (plain, weighted, weighted_mean, clustered, rare, rare_continuous)
+def rare_weighted(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """the same categories, with log-normal weights"""
+    return rare(random, effect)[0].assign(w=random.lognormal(0, 1, 100_000)), {"weight": "w"}
 
 
-def share_that_split(design: Design, effect: float, runs: int, **options: Any) -> float:
+def overdispersed(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """`per=`: 2,000 overdispersed counts"""
+    table, years = plain(random, 0)[0], random.uniform(0.1, 2, 2000)
+    expected = years * random.gamma(0.5, 1, 2000) * np.exp(effect * (table.x.cat.codes < 2))
+    return table.assign(y=random.poisson(expected), years=years), {"per": "years"}
+
+
+def compared(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """`compare=`: 4,000 rows, where the predictor moves both groups alike"""
+    codes, arm = random.integers(0, 5, 4000), random.integers(0, 2, 4000)
+    rates = 0.1 + 0.12 * codes + arm * (0.05 + effect / 5 * (codes < 2))
+    return _drawn(random, codes, logit(rates), 0).assign(arm=arm), {"compare": "arm"}
+
+
+DESIGNS: tuple[Design, ...] = (
+    *(plain, weighted, weighted_mean, clustered),
+    *(rare, rare_weighted, rare_continuous),
+    *(overdispersed, compared),
+)
+
+
+def share_that_split(design: Design, effect: float, runs: int) -> float:
     splits = 0
     with duckdb.connect() as conn:
         for seed in range(runs):
             table, roles = design(np.random.default_rng(seed), effect)
             kinds = {"x": "nominal"} if table.x.dtype == "category" else {}
-            tree = chaid_sql.grow(conn, table, "y", predictors=["x"], kinds=kinds, max_depth=1, **roles, **options)
+            tree = chaid_sql.grow(conn, table, "y", predictors=["x"], kinds=kinds, max_depth=1, **roles)
             splits += tree.model.root.split is not None
     return splits / runs
 
 
 def print_split_rates(runs: int) -> None:
-    print("| table | splits on noise | splits on a real effect |")
-    print("|---|---|---|")
+    print_row(["table", "splits on noise", "splits on a real effect"])
+    print_row(["---"] * 3)
     for design in DESIGNS:
-        on_noise, on_effect = share_that_split(design, 0.0, runs), share_that_split(design, 0.5, runs // 5)
-        print(f"| {design.__doc__} | {on_noise:.1%} | {on_effect:.0%} |", flush=True)
+        on_noise, on_effect = share_that_split(design, 0.0, runs), share_that_split(design, 0.5, runs // 10)
+        print_row([str(design.__doc__), f"{on_noise:.1%}", f"{on_effect:.0%}"])
 
 
 if __name__ == "__main__":
@@ -199,9 +229,10 @@ if __name__ == "__main__":
     parser.add_argument(
         "files", nargs="*", metavar="FILE:TARGET", help="CSV files to use in place of the built-in data"
     )
+    parser.add_argument("--alone", action="store_true", help="only the default tree, which any release can grow")
     parser.add_argument("--runs", type=int, default=1000)
     arguments = parser.parse_args()
     if arguments.measure == "fit":
-        print_fits(arguments.files)
+        print_fits(arguments.files, alone=arguments.alone)
     else:
         print_split_rates(arguments.runs)
