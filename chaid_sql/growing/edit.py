@@ -14,9 +14,11 @@ from chaid_sql.growing.session import Session
 from chaid_sql.growing.spec import TreeSpec
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.model.tree import Node, StopReason, TreeModel
 from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import Splitter
+
+_SMALLER_BRANCHES = "To allow smaller branches, pass a lower min_child, or give your own groups or breaks."
 
 
 def groups_at(session: Session, tree: TreeModel, node: Node, settings: Settings) -> list[PredictorGroups]:
@@ -56,7 +58,8 @@ def regrown(
     top = replace(growing.nodes[0], totals=node.totals, test=node.test, name=node.name)
     if choice:
         if top.split is None:
-            raise InputError(f"Node {node.id} cannot be split: {top.stop_reason}.")
+            advice = _SMALLER_BRANCHES if top.stop_reason is StopReason.MIN_CHILD else ""
+            raise InputError(f"Node {node.id} cannot be split: {top.stop_reason}. {advice}".strip())
         top = replace(top, split=with_rest_as_default(top.split, tree.variables[choice.column], choice), by_hand=True)
     return _grafted(tree, node, growing.nodes | {0: top})
 

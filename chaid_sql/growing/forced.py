@@ -19,7 +19,10 @@ def split_on(column: str, *, required: bool) -> SplitRule:
             if each.candidate.column == column and each.candidate.groups > 1:
                 return each
         if required:
-            raise InputError(f"Cannot split on {column!r}: its categories do not make two groups of min_child cases.")
+            raise InputError(
+                f"Cannot split on {column!r}: its categories do not make two groups of min_child cases. "
+                "A lower min_child allows smaller groups."
+            )
         return StopReason.MIN_CHILD
 
     return rule

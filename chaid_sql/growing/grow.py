@@ -41,15 +41,18 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
         plan = Plan(workspace, whole)
         found = describe_columns(plan, settings, request.target, request.candidates, request.by)
     else:
-        plan = Plan(workspace, sampling.draw_sample(workspace, request, opened.columns, whole, share))
         # A class or a branch of ``by`` that the sample lacks must still be counted.
         complete = describe_columns(Plan(workspace, whole), settings, request.target, [], request.by)
+        own_focus = named_focus(complete.target, focus)
+        sampler = sampling.Sampler(workspace, request, opened.columns, whole, complete.target, own_focus)
+        plan = Plan(workspace, sampler.draw(share))
         found = describe_columns(plan, settings, request.target, request.candidates, None)
         found = replace(
             found,
             target=complete.target,
             predictors=(*complete.predictors, *found.predictors),
             left_out=(*complete.left_out, *found.left_out),
+            notes=tuple(dict.fromkeys((*complete.notes, *found.notes))),
         )
 
     predictors = found.predictors

@@ -1,15 +1,21 @@
 """``sample=``: choose the splits on some of the rows, then count every row in the tree that they gave."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from chaid_sql.backends.workspace import Workspace
+from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import Sides, hashed_sample
+from chaid_sql.counting.tabulating import Scan, Tabulator
 from chaid_sql.growing.request import Request
+from chaid_sql.model.cells import Totals
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.tree import TreeModel
-from chaid_sql.model.variables import Column, find_column
+from chaid_sql.model.tree import Focus, TreeModel
+from chaid_sql.model.variables import Column, Variable, find_column
 from chaid_sql.scoring.evaluate import count_leaves
 from chaid_sql.sql.relations import Rows
 from chaid_sql.targets.census import Population, count_cases
@@ -19,6 +25,8 @@ from chaid_sql.targets.census import Population, count_cases
 _ROWS_IN_BLOCKS = 1_000_000
 # Drawing blocks saves too little if it keeps more than this share.
 _MOST_SHARE_IN_BLOCKS = 0.5
+# A sample from blocks is drawn again, row by row, if its target is this many standard errors from the table's.
+_MOST_ERRORS = 5
 # Keeps the sample's draw apart from that of a holdout, which hashes the same columns.
 _SEED_SHIFT = 2**30
 
@@ -36,20 +44,65 @@ def sampled_share(settings: Settings, population: Population) -> float | None:
     return share if share < 1 else None
 
 
-def draw_sample(
-    workspace: Workspace, request: Request, columns: Sequence[Column], whole: Population, share: float
-) -> Population:
-    """Draw about that share of the cases, the same ones each time, into a scratch table if one is allowed."""
-    workspace.report("Drawing the sample")
-    rows, seed = whole.rows, (request.settings.seed + _SEED_SHIFT) % 2**31
-    block_share = max(share, _ROWS_IN_BLOCKS / whole.row_count)
-    blocks = workspace.sampled(rows.relation, block_share, seed) if block_share <= _MOST_SHARE_IN_BLOCKS else None
-    if blocks:
-        rows, share = _kept(workspace, replace(rows, relation=blocks), request.names), share / block_share
-    if share < 1:
-        variables = [find_column(columns, name).as_variable() for name in request.names]
-        rows = _kept(workspace, hashed_sample(workspace, rows, variables, share, seed), request.names)
-    return count_cases(workspace, rows, request.cases, "The sample")
+@dataclass(frozen=True)
+class Sampler:
+    """Draws some of the cases of ``whole``, the same ones each time. ``target`` and ``focus`` are the tree's."""
+
+    workspace: Workspace
+    request: Request
+    columns: Sequence[Column]
+    whole: Population
+    target: Variable
+    focus: Focus | None
+
+    def draw(self, share: float) -> Population:
+        """Draw about that share, by the engine's own sampling if that saves reads and gives a fair sample."""
+        self.workspace.report("Drawing the sample")
+        rows, block_share = self.whole.rows, max(share, _ROWS_IN_BLOCKS / self.whole.row_count)
+        if block_share <= _MOST_SHARE_IN_BLOCKS and (
+            blocks := self.workspace.sampled(rows.relation, block_share, self._seed)
+        ):
+            # The blocks may even lack one of two compared groups.
+            with suppress(InputError):
+                sample = self._row_by_row(self._kept(replace(rows, relation=blocks)), share / block_share)
+                if self._is_typical(sample):
+                    return sample
+        return self._row_by_row(rows, share)
+
+    @property
+    def _seed(self) -> int:
+        return (self.request.settings.seed + _SEED_SHIFT) % 2**31
+
+    def _row_by_row(self, rows: Rows, share: float) -> Population:
+        if share < 1:
+            variables = [find_column(self.columns, name).as_variable() for name in self.request.names]
+            rows = self._kept(hashed_sample(self.workspace, rows, variables, share, self._seed))
+        return count_cases(self.workspace, rows, self.request.cases, "The sample")
+
+    def _kept(self, rows: Rows) -> Rows:
+        """Put the rows in a scratch table, if one is allowed."""
+        if not self.workspace.may_write:
+            return rows
+        stored = self.workspace.store(rows.keep(self.request.names))
+        return Rows(stored, columnar=self.workspace.counting.storing_is_cheap)
+
+    def _is_typical(self, sample: Population) -> bool:
+        """Say whether a draw of single rows might have given this sample's classes and response.
+
+        Blocks fail this where the table is sorted by the target, or by something close to it.
+        """
+        target, drawn, whole = sample.target(self.target, self.focus), self._totals(sample), self._totals(self.whole)
+        expected = np.array(whole.counts) * drawn.n / whole.n
+        low, high = target.interval(drawn)
+        # A 95% interval is about four standard errors wide.
+        is_astray = abs(target.response(drawn) - target.response(whole)) > _MOST_ERRORS * (high - low) / 4
+        return not is_astray and bool((abs(drawn.counts - expected) <= _MOST_ERRORS * np.sqrt(expected + 1)).all())
+
+    def _totals(self, population: Population) -> Totals:
+        target = population.target(self.target, self.focus)
+        cells = Tabulator(Plan(self.workspace, population), target, ()).scan(Scan(0, (population.mean,)))
+        totals: Totals = target.totals(cells.sum(axis=(2, 3)), population.mean)
+        return totals
 
 
 def with_sizes_for_sample(settings: Settings, share: float) -> Settings:
@@ -77,9 +130,3 @@ def with_exact_figures(
         dropped=whole.dropped,
         distributions=tree.distributions | counted.distributions,
     )
-
-
-def _kept(workspace: Workspace, rows: Rows, names: Sequence[str]) -> Rows:
-    if not workspace.may_write:
-        return rows
-    return Rows(workspace.store(rows.keep(names)), columnar=workspace.counting.storing_is_cheap)

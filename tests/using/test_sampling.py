@@ -54,12 +54,14 @@ def test_sizes_given_in_cases_are_those_of_the_whole_table():
     assert tree.rules()["n"].min() > 1600
 
 
-def test_blocks_of_a_sorted_table_still_stand_for_all_of_it(conn, monkeypatch):
-    monkeypatch.setattr("chaid_sql.growing.sampling._ROWS_IN_BLOCKS", 150_000)
-    conn.sql("CREATE TABLE t AS SELECT i / 1000 AS x, i % 7 AS z, i >= 200000 AS y FROM range(400000) AS r(i)")
-    one, other = (chaid_sql.grow(conn, "t", "y", sample=5000, max_depth=1) for _ in range(2))
-    assert any("SAMPLE" in query.sql for query in one.queries)
+@pytest.mark.parametrize(("target", "is_sorted"), [("i % 7 = 0", False), ("i >= 396000", True)])
+def test_blocks_are_drawn_unless_the_table_is_sorted_by_the_target(conn, monkeypatch, target, is_sorted):
+    conn.sql(f"CREATE TABLE t AS SELECT i / 1000 AS x, i % 7 AS z, {target} AS y FROM range(400000) AS r(i)")
+    row_by_row = chaid_sql.grow(conn, "t", "y", sample=20_000, max_depth=1)
+    monkeypatch.setattr("chaid_sql.growing.sampling._ROWS_IN_BLOCKS", 60_000)
+    one, other = (chaid_sql.grow(conn, "t", "y", sample=20_000, max_depth=1) for _ in range(2))
     assert one.to_json() == other.to_json()
+    assert (one.to_json() == row_by_row.to_json()) == is_sorted
     assert one.risk()["auc"][0] > 0.98
 
 
