@@ -29,8 +29,7 @@ def groups_at(session: Session, tree: TreeModel, node: Node, settings: Settings)
     [found] = Splitter(spec.target, spec.searched).evaluate(table[:, :, None], [floor])
     groups = {}
     for each in found:
-        cells = table[:, :, spec.codes(each.predictor)]
-        by_code = [spec.target.totals(cells[:, :, code], parts.centre) for code in range(cells.shape[2])]
+        by_code = spec.target.totals_by_group(table[:, :, spec.codes(each.predictor)], parts.centre)
         grouping = grouping_of(spec, table, each, parts.centre)
         groups[grouping.column] = described(tree, each.candidate, grouping, by_code)
     return [groups[each.column] for each in ranked_candidates(each.candidate for each in found)]

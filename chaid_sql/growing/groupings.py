@@ -38,5 +38,5 @@ def grouping_of(spec: TreeSpec, table: Cells, found: SplitCandidate, centre: flo
     variable = spec.predictors[found.predictor]
     membership = np.equal.outer(found.children, np.arange(found.children.max() + 1))
     by_group = table[:, :, spec.codes(found.predictor)] @ membership
-    totals = tuple(spec.target.totals(by_group[:, :, group], centre) for group in range(by_group.shape[2]))
+    totals = spec.target.totals_by_group(by_group, centre)
     return Grouping(variable.name, open_ended_codes(variable, found.children.tolist(), -1), totals)

@@ -8,9 +8,8 @@ import chaid_sql
 PREDICTORS = ["shop", "visits", "age", "day", "member"]
 
 
-def odd_table(random):
-    """Draw a table that may be tiny, with missing values, a market that lacks a group, and rows of no exposure."""
-    rows = int(random.choice([12, 60, 400, 1500], p=[0.1, 0.15, 0.35, 0.4]))
+def odd_table(random, rows):
+    """Draw a table with missing values, a market that lacks a group, and rows of no exposure."""
     frame = pd.DataFrame(
         {
             "shop": random.choice(["a", "b", "c", "d", None], rows, p=[0.4, 0.3, 0.2, 0.02, 0.08]),
@@ -114,7 +113,7 @@ def assert_tree_is_right(tree, frame, options):
     if options.get("holdout") == "held":
         assert_figures_are_right(nodes, tree, frame[~frame.held], options)
         assert_figures_are_right(nodes, tree, frame[frame.held], options, "test_")
-    elif "holdout" not in options:
+    elif not options.get("holdout"):
         assert_figures_are_right(nodes, tree, frame, options)
     if "compare" in options:
         np.testing.assert_allclose(tree.rules()["contribution"].sum(), nodes["difference"][0], atol=1e-7)

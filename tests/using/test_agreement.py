@@ -173,6 +173,16 @@ def test_exports_do_not_depend_on_row_order_or_threads(conn, options):
     assert len(exports) == 1
 
 
+def test_a_segment_of_zeros_predicts_zero_in_any_row_order(conn):
+    rows = """
+        SELECT i // 1000 AS region, hash(i, 1) % 6 AS k, if(region = 0, 0, hash(i, 14) % (2 + k))::INT AS claims
+        FROM range(5000) AS r(i) ORDER BY hash(i, {})
+    """
+    trees = [chaid_sql.grow(conn, rows.format(seed), "claims", temp_tables=seed > 0) for seed in range(3)]
+    assert len({tree.to_sql("t") for tree in trees}) == 1
+    assert trees[0].predict([{"region": 0, "k": 1}])["chaid_prediction"].tolist() == [0]
+
+
 def test_pmml_refuses_what_xml_cannot_hold():
     tree = chaid_sql.grow(None, awkward(values=["bell\a", "b"]), target="y")
     with pytest.raises(chaid_sql.InputError, match=r"PMML cannot hold 'bell\\x07'"):

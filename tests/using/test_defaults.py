@@ -90,7 +90,7 @@ def test_a_split_on_a_timestamp_gets_a_note(answers):
 
 def test_a_share_without_its_zero_is_a_share(answers, tmp_path):
     answers.to_csv(tmp_path / "answers.csv", index=False)
-    done = run_command("grow", "answers.csv", "--target", "answer", "--holdout", ".3", "-o", "t.json", cwd=tmp_path)
+    done = run_command("grow", "answers.csv", "--target", "answer", "--holdout", ".3", "--save", "t.json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert json.loads((tmp_path / "t.json").read_text())["settings"]["holdout"] == 0.3
 

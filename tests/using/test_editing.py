@@ -51,6 +51,17 @@ def test_growing_on_restores_what_was_pruned(options):
         pd.testing.assert_frame_equal(regrown.risk(), tree.risk())
 
 
+def test_a_predictor_may_be_named_in_another_case(stump):
+    assert_same_tree(stump.split(None, 0, "REGION"), stump.split(None, 0, "region"))
+
+
+def test_the_advice_for_a_node_too_small_to_split_works(tree):
+    small = min(tree.model.leaves, key=lambda leaf: leaf.n)
+    with pytest.raises(InputError, match="pass a lower min_child"):
+        tree.split(None, small.id, "noise", min_child=small.n)
+    assert tree.split(None, small.id, "noise", min_child=5).model.nodes[small.id].split.column == "noise"
+
+
 def test_own_groups_come_in_the_order_given_with_an_unadjusted_test(stump, train):
     tree = stump.split(None, 0, "region", groups=[["west", None], "north"])
     group = np.select([train.region.isin(["west"]) | train.region.isna(), train.region == "north"], [0, 1], 2)

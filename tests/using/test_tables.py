@@ -1,5 +1,7 @@
 """Rules, gains, costs, confusion and importance, against pandas and scikit-learn."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +161,12 @@ def test_rules_tell_awkward_categories_from_missing_and_the_pooled_rest():
     )
     assert set(tree.rules()["rule"]) >= {'x = ""', 'x = "missing"', 'x = "<other>"', 'x = "a, b"', "x = line\\nbreak"}
     assert set(tree.rules()["rule"]) >= {"x is missing", "x = <other>"}
+
+
+@pytest.mark.parametrize("target", ["spend", "churned"])
+def test_a_report_lists_the_chi_square_statistic_only_for_classes(target):
+    tree = chaid_sql.grow(None, predictors_and(customers(500), target), target, statistic="likelihood_ratio")
+    assert bool(re.search("likelihood.ratio", tree.to_html())) == (target == "churned")
 
 
 def test_a_root_alone_has_every_table():
