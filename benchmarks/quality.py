@@ -23,6 +23,7 @@ import chaid_sql
 HELD_OUT = 0.3
 # Small tables are divided several times, since one draw of their test rows says little.
 DRAWN_ROWS, MOST_DRAWS = 100_000, 10
+ROWS_AT_ONCE = 2_000_000
 
 
 def flights() -> pd.DataFrame:
@@ -205,13 +206,18 @@ DESIGNS: tuple[Design, ...] = (
 
 
 def share_that_split(design: Design, effect: float, runs: int) -> float:
+    """Grow many runs in one call, as the branches of ``by``, each of which is grown as it would be alone."""
+    first, roles = design(np.random.default_rng(0), effect)
+    # Clusters are dealt into slots by their number in the whole table, so those runs cannot share one.
+    at_once = 1 if "cluster" in roles else min(ROWS_AT_ONCE // len(first), 1000)
+    kinds = {"x": "nominal"} if first.x.dtype == "category" else {}
     splits = 0
     with duckdb.connect() as conn:
-        for seed in range(runs):
-            table, roles = design(np.random.default_rng(seed), effect)
-            kinds = {"x": "nominal"} if table.x.dtype == "category" else {}
-            tree = chaid_sql.grow(conn, table, "y", predictors=["x"], kinds=kinds, max_depth=1, **roles)
-            splits += tree.model.root.split is not None
+        for start in range(0, runs, at_once):
+            seeds = range(start, min(start + at_once, runs))
+            table = pd.concat(design(np.random.default_rng(seed), effect)[0].assign(run=seed) for seed in seeds)
+            tree = chaid_sql.grow(conn, table, "y", predictors=["x"], kinds=kinds, by="run", max_depth=1, **roles)
+            splits += tree.drivers()["split"].notna().sum()
     return splits / runs
 
 

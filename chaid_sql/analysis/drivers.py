@@ -3,7 +3,7 @@
 from chaid_sql.analysis.branches import subtree, tops
 from chaid_sql.analysis.gains import Record
 from chaid_sql.analysis.importance import importance
-from chaid_sql.analysis.records import response_figures
+from chaid_sql.analysis.records import group_figures
 from chaid_sql.analysis.wording import branch_text
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.tree import TreeModel
@@ -21,7 +21,7 @@ def driver_records(tree: TreeModel) -> list[Record]:
             "node": top.id,
             "condition": branch_text(tree, top),
             "n": top.n,
-            **response_figures(tree, top.totals),
+            **group_figures(tree, top.totals),
             "segments": sum(node.split is None for node in subtree(tree, top)),
             "split": top.split and top.split.column,
         }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chaid_sql.analysis.gains import Record
-from chaid_sql.analysis.records import ranked_candidates, response_column, response_figures
+from chaid_sql.analysis.records import group_figures, ranked_candidates, response_column
 from chaid_sql.analysis.wording import condition_text
 from chaid_sql.model.cells import Totals
 from chaid_sql.model.splits import Split, open_ended, split_from_codes
@@ -77,7 +77,7 @@ def group_records(tree: TreeModel, node: Node, groups: Sequence[PredictorGroups]
                 "n": totals.n,
                 "share": totals.weight / whole,
             }
-            record |= response_figures(tree, totals) | figures
+            record |= group_figures(tree, totals) | figures
             if tree.sampled:
                 record["from_sample"] = sum(each.n for each in predictor.totals) != node.n
             records.append(record)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from scipy import special
 
 from chaid_sql.analysis.branches import is_by_split, subtree, top_of, tops
-from chaid_sql.analysis.risk import ByNode, loss_sums
-from chaid_sql.model.errors import InputError
+from chaid_sql.analysis.risk import ByNode, loss_sums, require_classes
 from chaid_sql.model.settings import Method
 from chaid_sql.model.tree import Node, StopReason, TreeModel
 from chaid_sql.targets.registry import target_of
@@ -80,8 +79,7 @@ def by_pessimistic_error(tree: TreeModel, confidence: float) -> TreeModel:
     if not confidence:
         return tree
     target = target_of(tree)
-    if not target.classes:
-        raise InputError(f"Pessimistic pruning needs classes, and this tree predicts a {target.words.prediction}.")
+    require_classes(target, "Pessimistic pruning")
 
     def errors(node: Node) -> float:
         if not node.n:

@@ -31,6 +31,13 @@ def response_figures(tree: TreeModel, totals: Totals, prefix: str = "") -> Recor
     return {name: target.response(totals), f"{name}_low": low, f"{name}_high": high}
 
 
+def group_figures(tree: TreeModel, totals: Totals) -> Record:
+    """Return ``response_figures``, after the size and the response of each side if the tree compares two."""
+    figures = target_of(tree).figures(totals) if tree.compared else {}
+    sides = {name: figure for name, figure in figures.items() if name.startswith(("baseline_", "compared_"))}
+    return sides | response_figures(tree, totals)
+
+
 def node_records(tree: TreeModel) -> list[Record]:
     """List the nodes breadth-first, each with its split, its test and its figures."""
     return [

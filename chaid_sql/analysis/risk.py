@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from chaid_sql.model.cells import Cells, Totals
+from chaid_sql.model.errors import InputError
 from chaid_sql.model.tree import Node, Risk, TreeModel
+from chaid_sql.targets.base import AnyTarget
 from chaid_sql.targets.outputs import prediction
 from chaid_sql.targets.registry import target_of
 
@@ -67,6 +69,12 @@ def _mean_fit(tests: Sequence[_Test]) -> dict[str, float]:
         name: math.fsum(figure * weight for figure, weight in pairs) / math.fsum(weight for _, weight in pairs)
         for name, pairs in known.items()
     }
+
+
+def require_classes(target: AnyTarget, what: str) -> None:
+    """Refuse something that only suits a tree which predicts classes."""
+    if not target.classes:
+        raise InputError(f"{what} needs classes, and this tree predicts each segment's {target.words.prediction}.")
 
 
 def confusion(tree: TreeModel, totals: ByNode) -> Cells:

@@ -38,6 +38,8 @@ def gains_frame(
     tree: TreeModel, totals: risk.ByNode, by: str, focus: object, profits: Mapping[Any, float] | None, step: float
 ) -> "DataFrame":
     tree, by_class = focused(tree, focus), None if profits is None else profit_by_class(tree.target, profits)
+    if by_class:
+        risk.require_classes(target_of(tree), "profits")
     if by == "node":
         return frame_of(gains_by_node(tree, totals, by_class))
     if by == "percentile":
@@ -49,8 +51,7 @@ def confusion_frame(tree: TreeModel, totals: risk.ByNode) -> "DataFrame":
     import pandas as pd
 
     target = target_of(tree)
-    if not target.classes:
-        raise InputError(f"A confusion matrix needs classes, and this tree predicts a {target.words.prediction}.")
+    risk.require_classes(target, "A confusion matrix")
     matrix, classes = risk.confusion(tree, totals), list(target.classes)
     frame = pd.DataFrame(matrix, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted"))
     return frame if tree.settings.weight else frame.astype(np.int64)
@@ -63,4 +64,8 @@ def focused(tree: TreeModel, focus: object) -> TreeModel:
         return tree
     if tree.compared:
         raise InputError("A comparison's splits depend on its focus. Grow another tree with that focus=.")
-    return replace(tree, focus=codes)
+    folds = tree.cross_validation
+    if folds and (isinstance(codes, tuple) or isinstance(tree.focus, tuple)):
+        # With several classes in focus the AUC is theirs, and the folds' trees are gone.
+        folds = replace(folds, fit={})
+    return replace(tree, focus=codes, cross_validation=folds)

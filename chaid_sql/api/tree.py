@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from chaid_sql.analysis import pruning
 from chaid_sql.analysis.classes import cost_matrix
+from chaid_sql.analysis.risk import require_classes
 from chaid_sql.api.evaluation import Evaluation, target_totals
 from chaid_sql.api.frames import focused
 from chaid_sql.api.keywords import EditKeywords, ReadKeywords, refuse_others, spelled_out
@@ -24,6 +25,7 @@ from chaid_sql.model.files import PathLike
 from chaid_sql.model.limits import MAX_DEPTH
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import StopReason, TreeModel
+from chaid_sql.targets.registry import target_of
 
 
 class Tree(TreeQueries):
@@ -156,6 +158,8 @@ class Tree(TreeQueries):
     def with_costs(self, costs: object) -> "Tree":
         """Predict under other misclassification costs. They never change the splits."""
         model = replace(self.model, costs=cost_matrix(self.model.target, costs), cross_validation=None)
+        if model.costs:
+            require_classes(target_of(model), "costs")
         return Tree(model, self.queries, self._origin)
 
     def with_focus(self, focus: object) -> "Tree":

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from chaid_sql.analysis.classes import cost_matrix, named_focus
 from chaid_sql.analysis.pruning import pruned_after_growth
+from chaid_sql.analysis.risk import require_classes
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.binning.describe import describe_columns
 from chaid_sql.binning.kinds import without_exact_collation
@@ -41,19 +42,7 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
         plan = Plan(workspace, whole)
         found = describe_columns(plan, settings, request.target, request.candidates, request.by)
     else:
-        # A class or a branch of ``by`` that the sample lacks must still be counted.
-        complete = describe_columns(Plan(workspace, whole), settings, request.target, [], request.by)
-        own_focus = named_focus(complete.target, focus)
-        sampler = sampling.Sampler(workspace, request, opened.columns, whole, complete.target, own_focus)
-        plan = Plan(workspace, sampler.draw(share))
-        found = describe_columns(plan, settings, request.target, request.candidates, None)
-        found = replace(
-            found,
-            target=complete.target,
-            predictors=(*complete.predictors, *found.predictors),
-            left_out=(*complete.left_out, *found.left_out),
-            notes=tuple(dict.fromkeys((*complete.notes, *found.notes))),
-        )
+        plan, found = sampling.describe_sample(workspace, request, opened.columns, whole, share, focus)
 
     predictors = found.predictors
     target = plan.population.target(found.target, named_focus(found.target, focus))
@@ -71,6 +60,8 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
         has_stored_names=workspace.dialect.folds_columns_to_upper,
     )
     _check_first(tree)
+    if tree.costs:
+        require_classes(target, "costs")
     sides = Sides.of(workspace, settings, opened.columns, predictors)
     if share is None:
         return _grown(tree, Tabulator(plan, target, predictors, sides))

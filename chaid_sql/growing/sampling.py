@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from chaid_sql.analysis.classes import named_focus
 from chaid_sql.backends.workspace import Workspace
+from chaid_sql.binning.describe import Variables, describe_columns
 from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import Sides, hashed_sample
 from chaid_sql.counting.tabulating import Scan, Tabulator
@@ -44,8 +46,29 @@ def sampled_share(settings: Settings, population: Population) -> float | None:
     return share if share < 1 else None
 
 
+def describe_sample(
+    workspace: Workspace, request: Request, columns: Sequence[Column], whole: Population, share: float, focus: object
+) -> tuple[Plan, Variables]:
+    """Draw the sample, and find the predictors' categories and breaks in it.
+
+    The target and the column of ``by`` are described from all the rows, since a class or a branch that the sample
+    lacks must still be counted.
+    """
+    settings = request.settings
+    complete = describe_columns(Plan(workspace, whole), settings, request.target, [], request.by)
+    sampler = _Sampler(workspace, request, columns, whole, complete.target, named_focus(complete.target, focus))
+    plan = Plan(workspace, sampler.draw(share))
+    found = describe_columns(plan, settings, request.target, request.candidates, None)
+    return plan, Variables(
+        complete.target,
+        predictors=(*complete.predictors, *found.predictors),
+        left_out=(*complete.left_out, *found.left_out),
+        notes=tuple(dict.fromkeys((*complete.notes, *found.notes))),
+    )
+
+
 @dataclass(frozen=True)
-class Sampler:
+class _Sampler:
     """Draws some of the cases of ``whole``, the same ones each time. ``target`` and ``focus`` are the tree's."""
 
     workspace: Workspace

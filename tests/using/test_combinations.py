@@ -62,3 +62,20 @@ def test_the_gains_of_a_comparison_are_the_qini_curve():
     expected = tree.rules().set_index("node")["difference"]
     scored = tree.predict(held)
     np.testing.assert_allclose(scored["chaid_prediction"], expected[scored["chaid_node"]])
+
+
+def test_a_comparison_shows_both_sides_of_its_groups_and_has_no_costs_or_profits():
+    frame = odd_table(np.random.default_rng(1), 1500)
+    options = {"compare": "arm", "by": "member", "predictors": ["age"]}
+    tree = chaid_sql.grow(None, frame, "flag", **options)
+    expected = frame.pivot_table("flag", "member", "arm")
+    np.testing.assert_allclose(tree.drivers()[["baseline_rate", "compared_rate"]], expected)
+    groups = tree.groups(0).query("predictor == 'member'")
+    np.testing.assert_allclose(groups[["baseline_rate", "compared_rate"]], expected)
+    for call in (
+        lambda: tree.gains(profits={1: 5}),
+        lambda: tree.with_costs({1: 5}),
+        lambda: chaid_sql.grow(None, frame, "flag", costs={1: 5}, **options),
+    ):
+        with pytest.raises(chaid_sql.InputError, match="predicts each segment's expected difference"):
+            call()

@@ -83,6 +83,12 @@ def test_several_classes_in_focus_count_as_one(answers):
     np.testing.assert_allclose(tree.groups()["woe"], joined.groups()["woe"])
 
 
+def test_the_auc_of_the_folds_does_not_outlive_its_focus(answers):
+    tree = chaid_sql.grow(None, answers, "answer", kinds={"answer": "ordinal"}, folds=3)
+    assert tree.with_focus(0).risk()["auc"].notna().all()
+    assert tree.with_focus([9, 10]).risk()["auc"].isna().tolist() == [False, True]
+
+
 def test_a_split_on_a_timestamp_gets_a_note(answers):
     moments = pd.Timestamp("2024-01-01") + pd.to_timedelta(answers.answer * 24 + answers.index % 48, "h")
     assert "every later case" in printed(chaid_sql.grow(None, answers.assign(group=moments), "answer"))
