@@ -201,7 +201,12 @@ Totals = ClassTotals | Moments | RatioTotals | ComparedTotals
 
 def shifted(sums: list[Any], shift: float | Cells) -> list[Any]:
     """From sums of powers of d, give those of d + shift."""
-    return [sum(math.comb(k, i) * sums[i] * shift ** (k - i) for i in range(k + 1)) for k in range(len(sums))]
+    moved = list(sums)
+    # Each pass turns one more factor d into d + shift.
+    for lowest in range(len(moved) - 1):
+        for power in range(len(moved) - 1, lowest, -1):
+            moved[power] = moved[power] + shift * moved[power - 1]
+    return moved
 
 
 def _is_sound_size(count: int, weight: float) -> bool:

@@ -16,7 +16,7 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Method, Settings
 from chaid_sql.model.tree import Costs, Focus
 from chaid_sql.model.values import Value
-from chaid_sql.model.variables import Variable
+from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.sql.expressions import named
 from chaid_sql.targets.columns import COUNT, TargetColumns
 from chaid_sql.targets.design import Design
@@ -88,7 +88,10 @@ class Target(ABC, Generic[Own]):
     training: tuple[Own, ...] = field(default=(), repr=False)
     inner: "type[AnyTarget] | None" = None
 
+    # What each figure of ``fit`` is called.
     FIT_NAMES: ClassVar[dict[str, str]] = {}
+    # The kind that the target's column is read as, if this target needs one kind.
+    COLUMN_KIND: ClassVar[Kind | None] = None
 
     def check(self) -> None:
         """Refuse options that do not suit this kind of target."""
@@ -97,6 +100,10 @@ class Target(ABC, Generic[Own]):
                 f"Method {self.settings.method} needs classes, and the target {self.variable.name!r} is "
                 f"{self.description}."
             )
+
+    def check_refocusing(self) -> None:
+        """Refuse to show a grown tree with another focus, if its splits depend on the one that it has."""
+        return
 
     # Counting
 
@@ -341,6 +348,10 @@ class Target(ABC, Generic[Own]):
     @abstractmethod
     def response_name(self, name: Namer, label: Labeller) -> str:
         """Say what the response is of, as in "churned = yes" or "mean spend"."""
+
+    def response_definition(self, name: Namer, label: Labeller) -> str:
+        """Say in full what a segment's response is, as in "rate of churned = yes"."""
+        return f"rate of {self.response_name(name, label)}" if self.words.is_share else self.response_name(name, label)
 
     @abstractmethod
     def gain_name(self, name: Namer, label: Labeller) -> str:

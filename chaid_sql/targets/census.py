@@ -10,6 +10,7 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.roles import number_column
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import Dropped, Focus, TreeModel
+from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column, Variable, find_column
 from chaid_sql.sql.relations import Rows
 from chaid_sql.targets.base import AnyTarget
@@ -29,7 +30,7 @@ class Population:
     """The usable rows of a source. ``n`` counts cases, and ``mean`` lies near a numeric target's mean.
 
     ``compared`` is the column of a comparison with the values found in it, and ``units`` are the clusters or strata,
-    if they are few.
+    if they are few. ``ones`` counts the cases of 1, if the census shows that the target holds just 0 and 1.
     """
 
     rows: Rows
@@ -41,6 +42,7 @@ class Population:
     design: Design
     compared: Variable | None = None
     units: tuple[Unit, ...] = ()
+    ones: int | None = None
 
     def target(self, variable: Variable, focus: Focus | None = None) -> AnyTarget:
         """Return the target to count these cases by, once the kind and the classes of its column are known."""
@@ -91,23 +93,27 @@ def count_cases(workspace: Workspace, rows: Rows, cases: TargetColumns, what: st
     [fetched] = workspace.fetch(statement)
     names = (each.alias.removeprefix("chaid_") for each in statement.expressions)
     found = dict(zip(names, fetched, strict=True))
+    found.setdefault("usable", found["with_target"])
     _refuse_faults(found, cases, what)
 
     total, usable = found["rows"], found["usable"]
     weighed = found.get("weighed", usable)
     rows = rows if usable == total else rows.where(cases.usable())
     n = int(found["cases"]) if cases.frequency else usable
+    mean, least, most = (float(found.get(name) or 0) for name in ("mean", "least", "most"))
+    is_flag = cases.target.value_type is ValueType.INTEGER and (least, most) == (0, 1)
     return Population(
         rows,
         cases,
         row_count=usable,
         n=n,
         # The span of a billion cases can be ten thousand standard deviations.
-        mean=short_centre(float(found.get("mean") or 0), float(found.get("span") or 0) / math.sqrt(usable)),
-        dropped=Dropped(found["no_target"], total - found["no_target"] - weighed, weighed - usable),
+        mean=short_centre(mean, (most - least) / math.sqrt(usable)),
+        dropped=Dropped(total - found["with_target"], found["with_target"] - weighed, weighed - usable),
         design=_design(found, cases, n),
         compared=cases.compare and find_groups(workspace, rows, cases.compare, cases.settings.baseline),
         units=list_units(workspace, rows, cases, usable) if cases.cluster or cases.strata else (),
+        ones=round(mean * usable) if is_flag and not cases.frequency else None,
     )
 
 
@@ -115,7 +121,7 @@ def _refuse_faults(found: Mapping[str, Any], cases: TargetColumns, what: str) ->
     target, total = cases.target.name, found["rows"]
     if not total:
         raise InputError(f"{what} is empty: it has no rows, or none that pass the filter.")
-    if found["no_target"] == total:
+    if not found["with_target"]:
         raise InputError(f"The target {target!r} is missing in all {total:,} rows.")
     for variable, figure in ((cases.frequency, "bad_frequency"), (cases.weight, "bad_weight"), (cases.per, "bad_per")):
         if variable and found[figure]:
@@ -136,6 +142,8 @@ def _refuse_faults(found: Mapping[str, Any], cases: TargetColumns, what: str) ->
     if not found["usable"]:
         names = " or ".join(repr(each.name) for each in (cases.per, cases.compare, cases.cluster, cases.strata) if each)
         raise InputError(f"{what} has no case: every row lacks a value of {names}.")
+    if cases.per and not found["with_per"]:
+        raise InputError(f"{what} has no ratio: the denominator {cases.per.name!r} is zero in every case.")
 
 
 def _design(found: Mapping[str, Any], cases: TargetColumns, n: int) -> Design:

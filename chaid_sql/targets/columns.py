@@ -61,7 +61,9 @@ class TargetColumns:
 
     def census(self, rows: Rows) -> Expr:
         """Count usable rows and faulty ones, and find the level of the target and of the weights."""
-        figures = {"no_target": _count(self._missing(self.target)), "usable": _count(self.usable())}
+        figures = {"with_target": self._count_with_target()}
+        if len(self.variables) > 1:
+            figures["usable"] = _count(self.usable())
         if self._companions:
             figures["weighed"] = _count(self._is_weighed())
         if self.target.value_type.is_number:
@@ -72,6 +74,7 @@ class TargetColumns:
             figures |= self._about_weight(self.weight)
         if self.per:
             figures["bad_per"] = _count(self._outside(self.per, 0, MAX_MAGNITUDE))
+            figures["with_per"] = _count(all_of([self.usable(), binary(exp.GT, self.as_double(self.per), 0)]))
         aggregates = [named(figure, f"chaid_{name}") for name, figure in figures.items()]
         return template("cases", figures=aggregates, **rows.parts())
 
@@ -107,14 +110,25 @@ class TargetColumns:
             ]
         )
 
+    def _count_with_target(self) -> Expr:
+        if self.target.value_type in self.dialect.nan_types:
+            return _count(negated(self._missing(self.target)))
+        return exp.Count(this=operand(self.target, self.dialect))
+
     def _about_target(self) -> dict[str, Expr]:
-        figures, summable = {}, self.usable()
+        # Aggregates of a bare column are quicker, and an engine may answer them from a file's statistics.
+        figures, value = {}, operand(self.target, self.dialect)
         if self.target.value_type is ValueType.FLOAT:
             huge = self._outside(self.target, -MAX_MAGNITUDE, MAX_MAGNITUDE)
             figures["huge_target"] = _count(huge)
-            summable = all_of([summable, negated(huge.copy())])
-        value = case([(summable, self.as_double(self.target))])
-        return figures | {"mean": exp.Avg(this=value), "span": _span(value)}
+            value = case([(all_of([self.usable(), negated(huge.copy())]), value)])
+        elif len(self.variables) > 1 or self.target.value_type in self.dialect.nan_types:
+            value = case([(self.usable(), value)])
+        return figures | {
+            "mean": exp.Avg(this=cast(value.copy(), Type.DOUBLE)),
+            "least": cast(exp.Min(this=value.copy()), Type.DOUBLE),
+            "most": cast(exp.Max(this=value.copy()), Type.DOUBLE),
+        }
 
     def _about_frequency(self, frequency: Variable) -> dict[str, Expr]:
         is_bad = self._outside(frequency, 0, _MAX_FREQUENCY)

@@ -52,6 +52,9 @@ class ComparisonTarget(Target[ComparedTotals]):
                 "is to be compared with focus=."
             )
 
+    def check_refocusing(self) -> None:
+        raise InputError("A comparison's splits depend on its focus. Grow another tree with that focus=.")
+
     @property
     def slices(self) -> int:
         return 2 * self.outcome.slices
@@ -213,6 +216,12 @@ class ComparisonTarget(Target[ComparedTotals]):
 
     def response_name(self, name: Namer, label: Labeller) -> str:
         return self.outcome.response_name(name, label)
+
+    def response_definition(self, name: Namer, label: Labeller) -> str:
+        assert self.compared
+        baseline, other = (label(value, self.compared) for value in self.compared.values)
+        outcome = self.outcome.response_definition(name, label)
+        return f"{outcome} where {name(self.compared)} = {other}, less that where it is {baseline}"
 
     def gain_name(self, name: Namer, label: Labeller) -> str:
         return f"the difference in {self.outcome.gain_name(name, label)}"

@@ -1,7 +1,7 @@
 """How the cases were sampled and weighted: the sums that a test needs, and the variance that follows from them."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +89,7 @@ class Design:
             correction = self.cases / (self.cases - 1) if self.cases > 1 else 1.0
             return Covariance(squares[0] * correction, totals[:0], 1)
         if self.has_clusters:
-            return Covariance(np.zeros(totals.shape[1:]), np.tensordot(self._centring, totals, 1), 1)
+            return Covariance(np.zeros(totals.shape[1:]), self._centred(totals), 1)
         sizes = np.reshape(self.units.sizes, (-1,) + (1,) * (totals.ndim - 1))
         spare = np.maximum(sizes - 1, 1)
         return Covariance((squares * sizes / spare).sum(axis=0), totals * (sizes > 1) / np.sqrt(spare), -1)
@@ -101,20 +101,23 @@ class Design:
 
     def df(self, cases: Floats) -> Floats:
         """Return the draws less the strata that hold them, for cases whose first axis is the slot."""
-        by_stratum = np.tensordot(self._membership, cases, 1) if self.has_clusters else cases
+        by_stratum = self._by_stratum(cases) if self.has_clusters else cases
         df: Floats = self.draws(cases) - (by_stratum > 0).sum(axis=0)
         return df
 
-    @cached_property
-    def _membership(self) -> Floats:
+    def _by_stratum(self, by_slot: Floats) -> Floats:
+        """Add up the slots of each stratum, which lie side by side."""
         assert self.units
-        return np.equal.outer(range(len(self.units.sizes)), self.units.strata).astype(float)
+        if len(self.units.sizes) == 1:
+            return by_slot.sum(axis=0, keepdims=True)
+        return np.add.reduceat(by_slot, np.cumsum([0, *self.units.sizes[:-1]]), axis=0)
 
-    @cached_property
-    def _centring(self) -> Floats:
-        """The matrix that centres the slots' totals within their strata, and scales them for the df lost."""
-        same_stratum = self._membership.T @ self._membership
-        sizes = same_stratum.sum(axis=1, keepdims=True)
-        centred = np.eye(self.slots) - same_stratum * (sizes > 1) / sizes
-        scaled: Floats = centred * np.sqrt(sizes / np.maximum(sizes - 1, 1))
-        return scaled
+    def _centred(self, totals: Floats) -> Floats:
+        """Centre the slots' totals within their strata, and scale them for the df lost."""
+        assert self.units
+        sizes = np.reshape(self.units.sizes, (-1,) + (1,) * (totals.ndim - 1))
+        means, scales = self._by_stratum(totals) * (sizes > 1) / sizes, np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        if len(sizes) > 1:
+            means, scales = (np.repeat(each, self.units.sizes, axis=0) for each in (means, scales))
+        centred: Floats = (totals - means) * scales
+        return centred

@@ -7,18 +7,21 @@ x'Ax / tr(AV) is near F, on d = tr(AV)² / tr(AVAV) and d x (draws - strata) deg
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 
 from chaid_sql.model.cells import Cells
 from chaid_sql.targets.design import Covariance, Design
 from chaid_sql.targets.estimates import FEWEST_DRAWS, Estimates, between_groups
 from chaid_sql.targets.expected import ratio, reciprocal
 from chaid_sql.targets.significance import Outcome
-from chaid_sql.targets.tails import Floats, log_f_tail
+from chaid_sql.targets.tails import Floats, log_chi2_tail, log_f_tail
 
 # R's survey package gives an empty cell no say in the design effects, as a share far above 1 does.
 _EMPTY_SHARE = 1e7
 # A cell that is worth fewer independent cases than this is sparse.
 _FEWEST_IN_CELL = 20
+# No level of significance in use is as small as this p.
+_BEYOND_DOUBT = 1e-12
 
 
 def compare_means(estimates: Estimates, design: Design) -> Outcome:
@@ -28,9 +31,8 @@ def compare_means(estimates: Estimates, design: Design) -> Outcome:
     covariance = Covariance((own * shares**2)[None], (shared * shares)[:, None], sign)
     traces = _Contrasts(shares[None], two_way=False).traces(covariance)
     has_df = (shares > 0).sum(axis=0) > 1
-    return _corrected(
-        between_groups(estimates.values, shares) * has_df, *traces, design.df(estimates.cases.sum(axis=1))
-    )
+    form = between_groups(estimates.values, shares) * has_df
+    return _corrected(form, traces, estimates.cases.sum(axis=1), design)
 
 
 def compare_classes(
@@ -55,7 +57,7 @@ def compare_classes(
     if len(metric) < metric.shape[1]:
         metric, own, shared = metric.swapaxes(0, 1), own.swapaxes(0, 1), shared.swapaxes(1, 2)
     traces = _Contrasts(metric, two_way=True).traces(Covariance(own, shared, sign))
-    return _corrected(ratio(plain.statistic, count), *traces, design.df(cases.sum(axis=(1, 2))))
+    return _corrected(ratio(plain.statistic, count), traces, cases.sum(axis=(1, 2)), design)
 
 
 def _shortfall(variances: Floats, shares: Floats, within_group: Floats, design: Design) -> Floats:
@@ -72,13 +74,31 @@ def _shortfall(variances: Floats, shares: Floats, within_group: Floats, design: 
     return np.where(is_sparse, np.maximum(of_class * shares - ratio(variances, kept * np.ones_like(shares)), 0), 0.0)
 
 
-def _corrected(form: Floats, trace: Floats, trace_of_square: Floats, design_df: Floats) -> Outcome:
+def _corrected(form: Floats, traces: tuple[Floats, Floats], cases: Floats, design: Design) -> Outcome:
+    """Refer each table's quadratic form to F. ``cases`` has the shape ``(slot, table)``."""
+    (trace, trace_of_square), design_df = traces, design.df(cases)
     has_variance = (trace > 1e-20 * form) & (trace_of_square > 0)
     statistic = np.where(has_variance, ratio(form, trace), np.inf)
     statistic = np.where((form <= 0) | (design_df < 1) | (statistic < 1e-11), 0.0, statistic)
     df = np.where(has_variance, np.maximum(ratio(trace**2, trace_of_square), 1), 1.0)
     df_within = df * np.maximum(design_df, 0)
-    return Outcome(statistic, df, log_f_tail(statistic, df, df_within), df_within)
+    log_p = log_f_tail(statistic, df, df_within)
+    if design.units and design.units.hold_several_clusters:
+        far = (log_p < np.log(_BEYOND_DOUBT)) & np.isfinite(statistic)
+        log_p[far] = _far_log_p(statistic[far], df[far], df_within[far])
+    return Outcome(statistic, df, log_p, df_within)
+
+
+def _far_log_p(statistic: Floats, df: Floats, df_within: Floats) -> Floats:
+    """Continue the tail of F as that of chi-square, from the point where a difference is beyond doubt.
+
+    Out there, only the ranking of predictors is at stake. The few df of shared slots would flatten the tail, the more
+    so for fewer groups, and a weak predictor of many groups would beat a strong one of two.
+    """
+    share_within = special.betaincinv(df_within / 2, df / 2, _BEYOND_DOUBT)
+    start = df_within * (1 - share_within) / share_within
+    log_p: Floats = np.log(_BEYOND_DOUBT) + log_chi2_tail(statistic * df, df) - log_chi2_tail(start, df)
+    return log_p
 
 
 class _Contrasts:

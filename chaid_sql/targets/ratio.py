@@ -34,6 +34,7 @@ class RatioTarget(Target[RatioTotals]):
     """A ratio of sums. Its test takes the variance from the rows themselves, so overdispersion does not mislead it."""
 
     FIT_NAMES: ClassVar = {"r_squared": "R²", "rmse": "RMSE"}
+    COLUMN_KIND = Kind.CONTINUOUS
 
     def check(self) -> None:
         if self.variable.kind is not Kind.CONTINUOUS:

@@ -26,9 +26,13 @@ _BY_KIND: dict[Kind, type[AnyTarget]] = {
 
 def make_target(variable: Variable, settings: Settings, **fields: Any) -> AnyTarget:
     """Return the target that a column and the options call for. ``fields`` are the other fields of ``Target``."""
-    called_for = [kind for option, kind in _BY_OPTION.items() if getattr(settings, option)]
-    kind, *inner = *called_for, _BY_KIND[variable.kind]
+    kind, *inner = *_called_for(settings), _BY_KIND[variable.kind]
     return kind(variable, settings, inner=inner[0] if inner else None, **fields)
+
+
+def needed_kind(settings: Settings) -> Kind | None:
+    """Return the kind that the options need the target's column to be, if they need one."""
+    return next((each.COLUMN_KIND for each in _called_for(settings) if each.COLUMN_KIND), None)
 
 
 def target_of(tree: TreeModel) -> AnyTarget:
@@ -42,3 +46,7 @@ def target_of(tree: TreeModel) -> AnyTarget:
         )
     target: AnyTarget = cache["_target"]
     return target
+
+
+def _called_for(settings: Settings) -> list[type[AnyTarget]]:
+    return [kind for option, kind in _BY_OPTION.items() if getattr(settings, option)]

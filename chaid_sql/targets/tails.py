@@ -44,7 +44,7 @@ def log_f_tail(statistic: Floats, df: Floats, df_within: Floats) -> Floats:
     # Each form keeps its argument away from 1, where a double has too few digits left.
     p = np.empty_like(odds)
     small = odds < 1
-    p[small] = special.betaincc(b[small], a[small], (odds / (1 + odds))[small])
+    p[small] = _upper_beta(b[small], a[small], (odds / (1 + odds))[small])
     p[~small] = special.betainc(a[~small], b[~small], 1 / (1 + odds[~small]))
     values = np.log(np.maximum(p, _UNDERFLOW))
     far = p < _UNDERFLOW
@@ -52,6 +52,14 @@ def log_f_tail(statistic: Floats, df: Floats, df_within: Floats) -> Floats:
         values[far] = _log_far_beta(a[far], b[far], odds[far])
     log_p[regular] = values
     return log_p
+
+
+def _upper_beta(a: Floats, b: Floats, x: Floats) -> Floats:
+    """Return 1 - I_x(a, b). scipy's own complement is far slower, so it serves only where subtraction loses digits."""
+    p: Floats = 1 - special.betainc(a, b, x)
+    is_rough = p < 0.01
+    p[is_rough] = special.betaincc(a[is_rough], b[is_rough], x[is_rough])
+    return p
 
 
 def _log_far_beta(a: Floats, b: Floats, odds: Floats) -> Floats:

@@ -51,6 +51,11 @@ class Slots:
     sizes: tuple[int, ...]
     by_hash: tuple[tuple[int, int], ...] = ()
 
+    @property
+    def hold_several_clusters(self) -> bool:
+        """Whether clusters share slots, so that the design has more degrees of freedom than the slots show."""
+        return self.are_clusters and not 0 < len(self.by_hash) <= len(self.strata)
+
     def index(self) -> Expr:
         """Return a row's slot, from its row values."""
         if not self.by_hash:

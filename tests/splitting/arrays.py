@@ -1,5 +1,7 @@
 """Targets, cells and splits from plain arrays, with no database, so that a test can afford many seeded runs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chaid_sql.model.settings import Settings
@@ -24,6 +26,11 @@ def class_target(classes, design=PLAIN, kind=Kind.NOMINAL, **options):
 
 def mean_target(design=PLAIN, **options):
     return make_target(Variable("y", ValueType.FLOAT, kind=Kind.CONTINUOUS), Settings("y", **options), design=design)
+
+
+def compared(outcome):
+    settings = replace(outcome.settings, compare="arm")
+    return make_target(outcome.variable, settings, design=outcome.design, compared=coded(2, name="arm"))
 
 
 def weighted(cases):
@@ -58,8 +65,9 @@ def candidates_of(target, predictor, tables):
 
 
 def share_that_split(target, shares, draw, *, runs=1000, kind=Kind.NOMINAL):
-    """Return how often a root splits on one predictor. ``draw(random, shares)`` gives the rows of one run."""
+    """Return how often a root splits on one predictor. ``draw(random, shares)`` gives a run's rows or cells."""
     random, predictor = np.random.default_rng(0), coded(len(shares), kind)
-    tables = [cells_of(target, predictor, **draw(random, shares)) for _ in range(runs)]
+    drawn = (draw(random, shares) for _ in range(runs))
+    tables = [cells_of(target, predictor, **each) if isinstance(each, dict) else each for each in drawn]
     found = [each.candidate for each in candidates_of(target, predictor, tables)]
     return sum(each.groups > 1 and each.log_p_adjusted <= np.log(0.05) for each in found) / runs

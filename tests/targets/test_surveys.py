@@ -139,3 +139,16 @@ def test_a_fractional_frequency_is_refused_unless_a_preset_rounds_it(conn):
     assert grow(conn, frame, "bought", weight="w").model.root.n == 4800
     assert grow(conn, frame, "bought", frequency="w", preset="spss").model.root.n == np.floor(frame.w + 0.5).sum()
     assert grow(conn, frame.assign(w=0.1 * 3 * 10), "bought", frequency="w").model.root.n == 3 * 4800
+
+
+def test_with_many_clusters_a_strong_flag_still_beats_a_weak_predictor_of_many_groups(conn):
+    random, rows = np.random.default_rng(0), 300_000
+    flag, level = random.random(rows) < 0.5, random.integers(0, 10, rows)
+    y = random.random(rows) < 0.1 + 0.5 * flag + 0.03 * level
+    frame = pd.DataFrame({"level": level, "flag": flag, "person": np.arange(rows) // 3, "y": y})
+    plain = grow(conn, frame, "y", exclude=["person"], max_depth=1).model.root
+    clustered = grow(conn, frame, "y", cluster="person", max_depth=1).model.root
+    assert clustered.split == plain.split
+    assert clustered.split.column == "flag"
+    # The rows are independent, so the two tests differ only by the error of a variance from 32 slots.
+    assert 0.5 < clustered.winner.log_p / plain.winner.log_p < 2
