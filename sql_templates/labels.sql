@@ -38,10 +38,10 @@ chaid_judged AS (
     chaid_facts.*,
     chaid_kept,
     CASE
-      WHEN chaid_detects = 1 AND chaid_times * 2 > chaid_cases AND chaid_distinct > 10
+      WHEN chaid_detects = 1 AND chaid_times * 2 > chaid_cases AND chaid_distinct > :few_values
         AND (chaid_distinct > chaid_kept OR chaid_not_rare * 2 < chaid_distinct) THEN 5
       WHEN chaid_distinct > chaid_most THEN 1
-      WHEN chaid_distinct <= 10 THEN 0
+      WHEN chaid_distinct <= :few_values THEN 0
       WHEN chaid_distinct * 100 >= chaid_cases * chaid_unique_percent THEN 2
       WHEN chaid_detects = 1 AND chaid_wordy * 2 > chaid_distinct THEN 3
       ELSE 0

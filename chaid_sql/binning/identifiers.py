@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 from sqlglot import Expr, exp
 
-from chaid_sql.binning.requests import ProfileRequest, Verdict
+from chaid_sql.binning.requests import FEW_VALUES, ProfileRequest, Verdict
 from chaid_sql.binning.values import Counted, distinct_in, is_time
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.expressions import Type, binary, cast, is_missing, negated, number, operand
 from chaid_sql.sql.templates import fill, template
 
-_FEW_VALUES = 10
 # A table of no more cases than this is a textbook's.
 _FEW_CASES = 25
-_IS_LONG = "(ABS(:number) >= 1e8 AND :number = FLOOR(:number))"
+LONG_NUMBER = 10**8
+_IS_LONG = f"(ABS(:number) >= {LONG_NUMBER} AND :number = FLOOR(:number))"
 # An estimate counts one value in this many, and is trusted to this many standard errors.
 _THINNING = 16
 _STANDARD_ERRORS = 10
@@ -95,15 +95,15 @@ def _count(plan: Plan, request: ProfileRequest, is_counted: Expr) -> _Counts:
 def _verdict(plan: Plan, request: ProfileRequest, counts: _Counts) -> Verdict:
     """Apply the rules. Those for text are also in labels.sql, which has the last word on it."""
     cases, distinct = counts.cases, counts.distinct
-    if counts.times * 2 > cases and distinct > max(request.kept, _FEW_VALUES):
+    if counts.times * 2 > cases and distinct > max(request.kept, FEW_VALUES):
         return Verdict.TIMES_AS_TEXT
     if distinct > request.most:
         return Verdict.TOO_MANY
-    if distinct > _FEW_VALUES and distinct * 100 >= cases * request.unique_percent:
+    if distinct > FEW_VALUES and distinct * 100 >= cases * request.unique_percent:
         return Verdict.UNIQUE
     is_all_different = distinct >= cases or (distinct >= 1000 and distinct * 10 >= cases * 9)
     is_dense = request.variable.value_type is ValueType.INTEGER and counts.span < cases * 2
-    if distinct > _FEW_VALUES and is_all_different and is_dense and not request.is_amount:
+    if distinct > FEW_VALUES and is_all_different and is_dense and not request.is_amount:
         return Verdict.COUNTER
     # Fillers such as 0 and -1 do not count. One long value that recurs is a code, not an identifier.
     is_mostly_long = counts.long * 4 >= counts.several_digits * 3

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from sqlglot import Expr, exp
 
-from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, Verdict
+from chaid_sql.binning.requests import FEW_VALUES, ColumnProfile, ProfileRequest, Profiles, Verdict
 from chaid_sql.binning.values import Counted, counted_values, is_time, is_wordy
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.totals import ITEM, VALUE
-from chaid_sql.sql.expressions import constant_rows, internal_column, operand
+from chaid_sql.sql.expressions import constant_rows, internal_column, number, operand
 from chaid_sql.sql.templates import template
 
 # A label is rare if it has fewer cases than this, and also under this share of them, which spares a small table.
@@ -39,7 +39,14 @@ def find_labels(plan: Plan, requests: Sequence[ProfileRequest]) -> Profiles:
     return profiles | (_fetched(plan, short, labels_query(plan, short, least_cases=1)) if short else {})
 
 
-def labels_query(plan: Plan, requests: Sequence[ProfileRequest], least_cases: int | None = None) -> Expr:
+def labels_in_sample(sample: Plan, requests: Sequence[ProfileRequest]) -> Profiles:
+    """Profile a sample, in which even a few e-mail addresses may be the first of many."""
+    return _fetched(sample, requests, labels_query(sample, requests, few_values=0))
+
+
+def labels_query(
+    plan: Plan, requests: Sequence[ProfileRequest], least_cases: int | None = None, few_values: int = FEW_VALUES
+) -> Expr:
     workspace, value_type = plan.workspace, requests[0].variable.value_type
     columns = [Counted(operand(each.variable, workspace.dialect)) for each in requests]
     least = [least_cases or _least_cases(plan, each) for each in requests]
@@ -52,6 +59,7 @@ def labels_query(plan: Plan, requests: Sequence[ProfileRequest], least_cases: in
         "labels",
         counted_values=counted_values(plan, plan.population.rows, columns, value_type),
         least_cases=workspace.counting.lookup(internal_column(ITEM), least),
+        few_values=number(few_values),
         is_time=is_time(internal_column(VALUE)) if is_text else exp.false(),
         is_wordy=is_wordy(internal_column(VALUE), plan) if is_text else exp.false(),
         rules=constant_rows([ITEM, "chaid_kept", "chaid_most", "chaid_unique_percent", "chaid_detects"], rules),

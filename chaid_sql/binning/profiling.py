@@ -9,6 +9,7 @@ from chaid_sql.binning import identifiers
 from chaid_sql.binning.bins import BinRule
 from chaid_sql.binning.breaks import BreakFinder
 from chaid_sql.binning.grids import Grid, grids_for
+from chaid_sql.binning.guesses import confirmed_guesses
 from chaid_sql.binning.labels import find_labels, labels_query
 from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, Verdict, batches
 from chaid_sql.binning.values import most_columns
@@ -26,8 +27,10 @@ class Profiler:
             self._grids = grids_for(plan, binned, may_sample=not (is_dry_run or plan.is_billed))
 
     def profiles(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
-        labelled, binned = [each for each in requests if not each.bins], [each for each in requests if each.bins]
-        found = self._labels(labelled)
+        found = confirmed_guesses(self.plan, requests, self._grids or {})
+        left = [each for each in requests if each.name not in found]
+        labelled, binned = [each for each in left if not each.bins], [each for each in left if each.bins]
+        found |= self._labels(labelled)
         # A name like a key's is reason enough to look at a column of numbers before its breaks.
         keys = [each for each in binned if each.detects_identifiers and each.is_capped]
         found |= self._breaks([each for each in binned if each not in keys], rule)
@@ -48,7 +51,8 @@ class Profiler:
 
     def _breaks(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
         """Columns with very many values are read apart from those whose counted values are worth keeping."""
-        rows, found = self.plan.population.row_count, {}
+        found: Profiles = {}
+        rows = self.plan.population.row_count
         many = [each for each in requests if self._grids and self._grids[each.name].has_many_values(rows)]
         for alike in (many, [each for each in requests if each not in many]):
             for batch in self._batches(alike):

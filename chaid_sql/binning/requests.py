@@ -9,6 +9,8 @@ from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Variable
 
 ANY_NUMBER = 2**62
+# A column with no more values than this is no identifier.
+FEW_VALUES = 10
 
 
 class Verdict(IntEnum):

@@ -60,8 +60,9 @@ def counted_values(plan: Plan, rows: Rows, columns: Sequence[Counted], value_typ
     }
     selected = rows.select(values | plan.population.cases.frequencies())
     if is_union:
-        counts, least = union([_alone(plan, item, each) for item, each in enumerate(columns)]), LEAST
-        counts = counts.with_(_SHARED, as_=selected, materialized=_is_read_together(plan, columns), copy=False)
+        branches = union([_alone(plan, item, each) for item, each in enumerate(columns)])
+        counts: Expr = branches.with_(_SHARED, selected, materialized=_is_read_together(plan, columns), copy=False)
+        least = LEAST
     else:
         counts, least = totals_by_each(shape, selected, len(columns), [_count(plan)]), VALUE
 

@@ -41,6 +41,7 @@ class DuckDBCounting(CountingSql):
     level_shape = Shape.UNION
     columnar_profile_shape = Shape.UNION
     storing_is_cheap = True
+    filters_skip_blocks = True
 
     def code(self, variable: Variable, stride: int = 1) -> Expr:
         if variable.kind is Kind.ORDINAL and variable.value_type is ValueType.INTEGER:

@@ -50,6 +50,8 @@ class CountingSql:
     pack_bits = 12
     # Whether a scratch table of codes pays for itself however few the rows.
     storing_is_cheap = False
+    # Whether a filter on one column of a columnar source skips the blocks that hold no match.
+    filters_skip_blocks = False
     # Whether a statement pays only once for rows that it reads twice.
     rereads_are_free = False
 

@@ -6,7 +6,7 @@ from enum import Enum
 from sqlglot import Expr, exp
 
 from chaid_sql.sql.expressions import binary, case, constant_rows, internal_column, number, pick
-from chaid_sql.sql.templates import template
+from chaid_sql.sql.templates import Part, template
 
 # In the result, which column a row is about, and that column's value.
 ITEM, VALUE = "chaid_item", "chaid_value"
@@ -32,7 +32,7 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr])
     The result has the columns ``chaid_item``, ``chaid_value`` and the totals.
     """
     values = [internal_column(item_name(item)) for item in range(items)]
-    shared = {"rows": rows, "totals": totals}
+    shared: dict[str, Part] = {"rows": rows, "totals": totals}
     if shape is Shape.EXPLODE:
         return template("counts_explode", items=exp.Array(expressions=values), **shared)
     if shape is Shape.CROSS:
