@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from typing import Any
 
@@ -10,13 +10,15 @@ import numpy as np
 
 from chaid_sql.model.splits import Condition
 from chaid_sql.model.tree import Node, TreeModel
-from chaid_sql.model.values import Value
+from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.targets.registry import target_of
 
 POOLED = "<other>"
 # A longer run of a labelled scale is worded by its ends.
 _MOST_LISTED_STEPS = 3
+# A number of no more digits, such as a price, is never rounded.
+_MOST_EXACT_DIGITS = 8
 
 # Text that would blur into the words around it.
 _NEEDS_QUOTES = re.compile(r'(?i)^$|^\s|\s$|[,{}"]| and | or |^(missing|null|<?other>?|a rare value)$')
@@ -52,7 +54,7 @@ def label(value: Value, variable: Variable | None = None, *, brief: bool = False
         return str(value)
     is_single_precision = variable is not None and variable.cast and abs(value) < 1e38
     shown = float(str(np.float32(value))) if is_single_precision else value
-    if brief and variable:
+    if brief and variable and float(f"{shown:.{_MOST_EXACT_DIGITS}g}") != shown:
         digits = _digits_to_tell_apart(value, variable.values)
         shown = float(round(shown)) if 10**digits <= abs(shown) < 1e16 else float(f"{shown:.{digits}g}")
     return repr(shown).removesuffix(".0")
@@ -61,15 +63,11 @@ def label(value: Value, variable: Variable | None = None, *, brief: bool = False
 def condition_text(condition: Condition, variable: Variable, *, most: int | None = None, plain: bool = False) -> str:
     """Word a condition by what training saw: ``sex = male``, or in plain words ``Sex: Male``.
 
-    A variable that has labels always gets plain words. With ``most``, list only that many categories and round the
-    bounds.
+    A variable that has labels always gets plain words. With ``most``, list only that many categories. Either keyword
+    is for a reader and not for a program, so it also rounds a bound that has many digits.
     """
-    if plain or variable.label or variable.value_labels:
-        return introduced(name_of(variable), _in_words(condition, variable, most))
-    text = _in_symbols(condition, variable, most)
-    if text is None:
-        return f"{name_of(variable)} is {_whether_missing(condition)}"
-    return f"({text} or missing)" if condition.seen_missing else text
+    wording = _Wording(condition, variable, most, is_rounded=plain or most is not None)
+    return wording.in_words() if plain or variable.label or variable.value_labels else wording.in_symbols()
 
 
 def branch_text(tree: TreeModel, node: Node, *, most: int | None = None) -> str:
@@ -127,86 +125,107 @@ def _digits_to_tell_apart(value: float, values: Sequence[Any]) -> int:
     return 17
 
 
-def _in_symbols(condition: Condition, variable: Variable, most: int | None) -> str | None:
-    """Write the present values that a condition takes as a set or a range; None if that is all of them, or none."""
-    name = name_of(variable)
-    categories = condition.seen
-    if categories is None and len(steps := _steps_within(condition, variable)) == 1:
-        categories = steps
-    if categories is None:
-        low, high = _bounds(condition, variable, most)
-        if low and high:
-            return f"{low} < {name} <= {high}"
-        return f"{name} > {low}" if low else f"{name} <= {high}" if high else None
-    labels = _labels(categories, variable, most, "... {} more")
-    if condition.seen_pooled:
-        labels = [f"mostly {POOLED}", *labels] if labels and _is_mostly_pooled(condition) else [*labels, POOLED]
-    if len(labels) > 1:
-        return f"{name} in {{{', '.join(labels)}}}"
-    return f"{name} = {labels[0]}" if labels else None
+@dataclass(frozen=True)
+class _Wording:
+    """One condition, to be written in symbols or in plain words with at most ``most`` categories."""
 
+    condition: Condition
+    variable: Variable
+    most: int | None
+    is_rounded: bool
 
-def _in_words(condition: Condition, variable: Variable, most: int | None) -> str:
-    """Word the values that a condition takes, for a reader who knows no mathematics."""
-    missing = ["missing"] if condition.seen_missing else []
-    categories = condition.seen
-    if categories is None:
-        steps = _steps_within(condition, variable)
-        if len(steps) == 1 or (variable.value_labels and 0 < len(steps) <= _MOST_LISTED_STEPS):
-            categories = steps
-    if categories is None:
-        span = _span_in_words(condition, variable, most)
-        return ", or ".join([span, *missing]) if span else _whether_missing(condition)
-    labels = _labels(categories, variable, most, "{} others")
-    if labels and _is_mostly_pooled(condition):
-        return f"mostly rare values; also {listed(labels + missing, 'or')}"
-    pooled = ["a rare value"] if condition.seen_pooled else []
-    return listed(labels + pooled + missing, "or") or "missing"
+    def in_symbols(self) -> str:
+        text = self._present_in_symbols()
+        if text is None:
+            return f"{name_of(self.variable)} is {self._whether_missing()}"
+        return f"({text} or missing)" if self.condition.seen_missing else text
 
+    def in_words(self) -> str:
+        return introduced(name_of(self.variable), self._values_in_words())
 
-def _span_in_words(condition: Condition, variable: Variable, most: int | None) -> str | None:
-    low, high = _bounds(condition, variable, most)
-    is_time = not variable.value_type.is_number
-    if steps := _steps_within(condition, variable):
-        first, last = (label(each, variable, brief=most is not None) for each in (steps[0], steps[-1]))
-        if variable.value_labels or (low and high):
-            return f"{first} to {last}"
-        return f"{first} or {'later' if is_time else 'more'}" if low else f"up to {last}"
-    over = "after" if is_time else "over"
-    if low and high:
-        return f"{over} {low}, up to {high}"
-    return f"{over} {low}" if low else f"up to {high}" if high else None
+    def _present_in_symbols(self) -> str | None:
+        """Write the present values that are taken as a set or a range; None if that is all of them, or none."""
+        name, categories = name_of(self.variable), self.condition.seen
+        if categories is None and len(self._steps) == 1:
+            categories = self._steps
+        if categories is None:
+            low, high = self._bounds()
+            if low and high:
+                return f"{low} < {name} <= {high}"
+            return f"{name} > {low}" if low else f"{name} <= {high}" if high else None
+        labels = self._labels(categories, "... {} more")
+        if self.condition.seen_pooled:
+            labels = [f"mostly {POOLED}", *labels] if labels and self._is_mostly_pooled else [*labels, POOLED]
+        if len(labels) > 1:
+            return f"{name} in {{{', '.join(labels)}}}"
+        return f"{name} = {labels[0]}" if labels else None
 
+    def _values_in_words(self) -> str:
+        missing = ["missing"] if self.condition.seen_missing else []
+        categories = self.condition.seen
+        most_steps = _MOST_LISTED_STEPS if self.variable.value_labels else 1
+        if categories is None and 0 < len(self._steps) <= most_steps:
+            categories = self._steps
+        if categories is None:
+            span = self._span_in_words()
+            return ", or ".join([span, *missing]) if span else self._whether_missing()
+        labels = self._labels(categories, "{} others")
+        if labels and self._is_mostly_pooled:
+            return f"mostly rare values; also {listed(labels + missing, 'or')}"
+        pooled = ["a rare value"] if self.condition.seen_pooled else []
+        return listed(labels + pooled + missing, "or") or "missing"
 
-def _whether_missing(condition: Condition) -> str:
-    """Word a condition that takes every present value, or none."""
-    if condition.seen is not None:
-        return "missing"
-    return "anything" if condition.seen_missing else "not missing"
+    def _span_in_words(self) -> str | None:
+        low, high = self._bounds()
+        is_time = not self.variable.value_type.is_number
+        if steps := self._steps:
+            first, last = (label(each, self.variable, brief=self.is_rounded) for each in (steps[0], steps[-1]))
+            if self.variable.value_labels or (low and high):
+                return f"{first} to {last}"
+            return f"{first} or {'later' if is_time else 'more'}" if low else f"up to {last}"
+        if low is None:
+            return f"up to {high}" if high else None
+        if self.variable.value_type is ValueType.INTEGER:
+            return self._whole_numbers_in_words()
+        over = "after" if is_time else "over"
+        return f"{over} {low}, up to {high}" if high else f"{over} {low}"
 
+    def _whole_numbers_in_words(self) -> str:
+        """Start a range at the first number in it: "7 to 8" for over 6, up to 8."""
+        above: Any = self.condition.above
+        first, last = above + 1, self.condition.up_to
+        if last is None:
+            return f"{first} or more"
+        return str(first) if first == last else f"{first} to {last}"
 
-def _is_mostly_pooled(condition: Condition) -> bool:
-    return condition.seen_pooled and condition.pooled_share > 0.5
+    def _whether_missing(self) -> str:
+        """Word a condition that takes every present value, or none."""
+        if self.condition.seen is not None:
+            return "missing"
+        return "anything" if self.condition.seen_missing else "not missing"
 
+    @property
+    def _is_mostly_pooled(self) -> bool:
+        return self.condition.seen_pooled and self.condition.pooled_share > 0.5
 
-def _labels(values: Sequence[Value], variable: Variable, most: int | None, the_rest: str) -> list[str]:
-    """Show at most ``most`` values. ``the_rest`` is a pattern that words how many are left off."""
-    shown = values if most is None or len(values) <= most else values[: most - 1]
-    labels = [label(value, variable, brief=most is not None) for value in shown]
-    return labels if len(shown) == len(values) else [*labels, the_rest.format(len(values) - len(shown))]
+    def _labels(self, values: Sequence[Value], the_rest: str) -> list[str]:
+        """``the_rest`` is a pattern that words how many values are left off."""
+        shown = values if self.most is None or len(values) <= self.most else values[: self.most - 1]
+        labels = [label(value, self.variable, brief=self.is_rounded) for value in shown]
+        return labels if len(shown) == len(values) else [*labels, the_rest.format(len(values) - len(shown))]
 
+    def _bounds(self) -> list[str | None]:
+        """Show the ends of a range. A quantity keeps its numbers, even where some of them have labels."""
+        unlabelled = replace(self.variable, value_labels=()) if self.variable.value_labels else self.variable
+        bounds = self.condition.above, self.condition.up_to
+        return [None if bound is None else label(bound, unlabelled, brief=self.is_rounded) for bound in bounds]
 
-def _bounds(condition: Condition, variable: Variable, most: int | None) -> list[str | None]:
-    """Show the ends of a range. A quantity keeps its numbers, even where some of them have labels."""
-    unlabelled = replace(variable, value_labels=()) if variable.value_labels else variable
-    bounds = condition.above, condition.up_to
-    return [None if bound is None else label(bound, unlabelled, brief=most is not None) for bound in bounds]
-
-
-def _steps_within(condition: Condition, variable: Variable) -> tuple[Value, ...]:
-    """Return the values of an ordinal variable that lie in a range."""
-    above: Any = condition.above
-    up_to: Any = condition.up_to
-    if variable.kind is Kind.CONTINUOUS or (above is None and up_to is None):
-        return ()
-    return tuple(v for v in variable.values if (above is None or v > above) and (up_to is None or v <= up_to))
+    @property
+    def _steps(self) -> tuple[Value, ...]:
+        """The values of an ordinal variable that lie in the range."""
+        above: Any = self.condition.above
+        up_to: Any = self.condition.up_to
+        if self.variable.kind is Kind.CONTINUOUS or (above is None and up_to is None):
+            return ()
+        values = self.variable.values
+        return tuple(each for each in values if (above is None or each > above) and (up_to is None or each <= up_to))

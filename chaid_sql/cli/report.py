@@ -50,6 +50,8 @@ def report(
     given = {"title": title, "direction": direction, "dialect": flags["dialect"]}
     if test and "test" not in taken:
         raise InputError(f"Only an HTML report, a deck or a workbook has room for --test, not {output}.")
+    if direction and "direction" not in taken:
+        raise InputError(f"Only a picture or a diagram takes --direction, not {output}.")
     if test:
         with opened(test, flags | {"focus": None}) as data:
             given["test"] = loaded.evaluate(data.conn, data.source, **data.keywords)

@@ -15,7 +15,7 @@ from chaid_sql.explorer.exports import EXPORTS
 from chaid_sql.explorer.history import History
 from chaid_sql.model.tree import Focus, Node, TreeModel
 from chaid_sql.model.variables import Kind
-from chaid_sql.report import details, notes, summary, viewer
+from chaid_sql.report import details, notes, picture, summary, viewer
 from chaid_sql.report.appendix import quality_table
 from chaid_sql.report.charts import charts
 from chaid_sql.report.figures import counted, figures_of
@@ -48,6 +48,7 @@ def state(editor: Editor) -> dict[str, Any]:
     return {
         "version": history.version,
         "drawing": viewer.drawing(tree),
+        "legend": _render("sections/legend.html", tree, picture=picture),
         "figures": _figures(history),
         "focus": _codes(tree.focus),
         "python": editor.script.text(history.edits),
@@ -111,6 +112,7 @@ def _figures(history: History) -> str:
         quality=_quality(tree, before),
         verdict=summary.verdict(tree),
         leaks=notes.leak_notes(tree),
+        notes=[*notes.doubts(tree), *notes.tree_notes(tree)],
     )
 
 

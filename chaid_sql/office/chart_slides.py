@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pptx.chart.data import XyChartData
+from pptx.dml.chtfmt import ChartFormat
 from pptx.enum.chart import (
     XL_CHART_TYPE,
     XL_LABEL_POSITION,
@@ -17,7 +18,7 @@ from pptx.enum.dml import MSO_LINE
 from chaid_sql.office.number_formats import number_format
 from chaid_sql.office.slides import BODY, Area, Paragraph, Slides, add_text, emu, rgb, set_font
 from chaid_sql.report.charts import Chart, Curve, Mark
-from chaid_sql.report.colours import HIGH, INK, LOW, MUTED, TRACK
+from chaid_sql.report.colours import HIGH, INK, LOW, MUTED, PAPER, TRACK
 
 # Each curve's colour, dashes and width.
 _LINES = {
@@ -26,6 +27,8 @@ _LINES = {
     "test": (LOW, MSO_LINE.DASH, 2.25),
 }
 _CAPTION_HEIGHT, _SIZE = 52, 11
+# About half of a label's width, as a share of the plot.
+_LABEL_REACH = 0.04
 
 
 def add_chart_slide(slides: Slides, charts: list[Chart]) -> None:
@@ -65,7 +68,12 @@ def _add_chart(shapes: Any, chart: Chart, area: Area) -> None:
         line.color.rgb, line.dash_style, line.width = rgb(colour), dashes, emu(width)
     for mark in marks:
         point = drawn.series[len(curves) - 1].points[curves[last].index((mark.share, mark.value))]
-        _label(point, mark, _LINES[last][0], _clear_side(chart, curves[last], mark))
+        _label(point, mark, _LINES[last][0], _clear_side(curves[last], mark))
+    # Where two curves run close, no side is clear, so a label hides the lines behind it.
+    for label in drawn.element.xpath(".//c:dLbl"):
+        fill = ChartFormat(label).fill
+        fill.solid()
+        fill.fore_color.rgb = rgb(PAPER)
 
 
 def _set_axes(drawn: Any, chart: Chart) -> None:
@@ -85,13 +93,16 @@ def _set_axes(drawn: Any, chart: Chart) -> None:
         axis.format.line.color.rgb = rgb(TRACK)
 
 
-def _clear_side(chart: Chart, curve: Curve, mark: Mark) -> XL_LABEL_POSITION:
-    """Put a label above a level stretch of its curve, and beside a steep one."""
+def _clear_side(curve: Curve, mark: Mark) -> XL_LABEL_POSITION:
+    """Put a label on the side of its point from which the curve keeps furthest."""
     shares, values = zip(*curve, strict=True)
-    before, after = np.interp([mark.share - 0.04, mark.share + 0.04], shares, values)
-    rise = max(before, after) - mark.value
-    is_steep = rise > 0.025 * (chart.ticks[-1][0] - chart.ticks[0][0])
-    return XL_LABEL_POSITION.RIGHT if is_steep and mark.share < 0.85 else XL_LABEL_POSITION.ABOVE
+    before, after = np.interp([mark.share - _LABEL_REACH, mark.share + _LABEL_REACH], shares, values) - mark.value
+    span = max(values) - min(values)
+    if max(before, after) < 0.02 * span or not span:
+        return XL_LABEL_POSITION.ABOVE
+    if abs(after) > 0.03 * span and mark.share < 0.85:
+        return XL_LABEL_POSITION.RIGHT
+    return XL_LABEL_POSITION.BELOW if min(before, after) > -0.02 * span else XL_LABEL_POSITION.LEFT
 
 
 def _label(point: Any, mark: Mark, colour: str, side: XL_LABEL_POSITION) -> None:

@@ -13,7 +13,6 @@ from chaid_sql.report.charts import charts
 from chaid_sql.report.markets import market_table
 from chaid_sql.report.samples import with_test
 from chaid_sql.report.segments import decile_tables, segment_table
-from chaid_sql.report.table import Column, Holds, Table, text_cell
 
 
 def deck(tree: TreeModel, *, title: str | None = None, test: ByNode | None = None) -> bytes:
@@ -29,12 +28,5 @@ def deck(tree: TreeModel, *, title: str | None = None, test: ByNode | None = Non
         add_chart_slide(slides, charts(tree))
         # The last sample flatters the tree least.
         add_table_slides(slides, decile_tables(tree)[-1])
-    for table in (appendix.quality_table(tree), _notes_table(tree)):
-        if table.rows:
-            add_table_slides(slides, table)
+    add_table_slides(slides, appendix.quality_table(tree), remarks=[*notes.warnings(tree), *notes.tree_notes(tree)])
     return slides.to_bytes()
-
-
-def _notes_table(tree: TreeModel) -> Table:
-    sentences = [*notes.warnings(tree), *notes.tree_notes(tree)]
-    return Table("Notes", "", [Column("Worth knowing", Holds.TEXT)], [[text_cell(each)] for each in sentences])

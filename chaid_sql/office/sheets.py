@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from chaid_sql.analysis.gains import Record, gains_by_node
-from chaid_sql.analysis.records import candidate_records
+from chaid_sql.analysis.records import ranked_candidates
 from chaid_sql.analysis.wording import label, printable
 from chaid_sql.export.statements import where_writer
 from chaid_sql.model.tree import Node, TreeModel
@@ -37,7 +37,7 @@ def sheets(tree: TreeModel, dialect: str) -> dict[str, Table]:
 def _segments(tree: TreeModel, dialect: str) -> Table:
     table, where = segment_table(tree), where_writer(tree, dialect)
     rows = [[*row, text_cell(where(tree.nodes[int(row[0].value)]))] for row in table.rows]
-    return replace(table, columns=[*table.columns, Column(f"SQL condition ({dialect})", Holds.TEXT)], rows=rows)
+    return replace(table, columns=[*table.columns, Column(f"SQL condition ({dialect})", Holds.CODE)], rows=rows)
 
 
 def _nodes(tree: TreeModel) -> Table:
@@ -48,16 +48,21 @@ def _nodes(tree: TreeModel) -> Table:
         Column("Depth", Holds.COUNT): lambda node: count_cell(node.depth),
         Column("Branch", Holds.RULE): lambda node: text_cell(captions.branch(tree, node), printable(node.name or "")),
         **figure_columns(tree),
-        Column("Split", Holds.TEXT): lambda node: text_cell(details.about(tree, node)["outcome"]),
+        Column("Split", Holds.TEXT): lambda node: text_cell(details.outcome(tree, node)),
         Column("Test", Holds.TEXT): lambda node: text_cell(_evidence(tree, node)),
     }
     table = table_of("Nodes", "Every node, level by level from the root.", columns, tree.nodes)
-    counts = [Column(f"Cases: {label(value, tree.target)}", Holds.COUNT) for value in target.classes]
+    if not target.classes:
+        return table
+    names = [label(value, tree.target) for value in target.classes]
+    share = "Weighted share" if tree.settings.weight else "Share"
+    by_class = [Column(f"{share}: {name}", Holds.SHARE) for name in names]
+    by_class += [Column(f"Cases: {name}", Holds.COUNT) for name in names]
     rows = [
-        [*row, *map(count_cell, node.totals.counts[: len(counts)])]
+        [*row, *map(share_cell, target.probabilities(node.totals)), *map(count_cell, node.totals.counts)]
         for node, row in zip(tree.nodes, table.rows, strict=True)
     ]
-    return replace(table, columns=table.columns + counts, rows=rows)
+    return replace(table, columns=table.columns + by_class, rows=rows)
 
 
 def _gains(tree: TreeModel, sample: str) -> Table:
@@ -83,21 +88,18 @@ def _gains(tree: TreeModel, sample: str) -> Table:
 def _candidates(tree: TreeModel) -> Table:
     rows = []
     for node in tree.nodes:
-        by_column = {each.column: each for each in node.candidates}
-        for record in candidate_records(tree, node):
-            candidate = by_column[record["predictor"]]
+        for candidate in ranked_candidates(node.candidates):
             name = captions.column_name(tree, candidate.column)
             test = captions.evidence(tree, candidate) if candidate.groups > 1 else "no split"
-            chosen = "yes" if record["chosen"] else ""
-            rows.append(
-                [_node_cell(node.id), text_cell(name), count_cell(candidate.groups), *map(text_cell, (test, chosen))]
-            )
+            texts = test, "yes" if candidate is node.winner else "", ", ".join(captions.flags(candidate))
+            rows.append([_node_cell(node.id), text_cell(name), count_cell(candidate.groups), *map(text_cell, texts)])
     holds = {
         "Node": Holds.NODE,
         "Predictor": Holds.TEXT,
         "Groups": Holds.COUNT,
         "Test": Holds.TEXT,
         "Chosen": Holds.TEXT,
+        "Doubts": Holds.TEXT,
     }
     note = "Each predictor's best grouping at each node, the strongest first."
     return Table("Predictors tried", note, [Column(*each) for each in holds.items()], rows)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 
-from chaid_sql.office.slides import LEADING, Area, Paragraph, Slides, emu, fill_frame, height_of, rgb
+from chaid_sql.office.slides import LEADING, Area, Paragraph, Slides, add_text, emu, fill_frame, height_of, rgb
 from chaid_sql.report.colours import HIGH, INK, MUTED, PAPER, WASH, lift_tone
-from chaid_sql.report.table import Cell, Column, Holds, Table
+from chaid_sql.report.table import Cell, Column, Holds, Table, text_cell
 from chaid_sql.report.typeset import width_of
 
 _SIZES = (16, 14, 12, 11, 10)
@@ -16,6 +16,7 @@ _PAD_ACROSS, _PAD_DOWN = 6, 4
 # The least width of a column of long text, and the most that a heading may claim, in ems.
 _LEAST_TEXT_EMS, _MOST_HEADING_EMS = 20, 7
 _MOST_HEADING_LINES = 4
+_REMARKS, _GAP = "Worth knowing", 28
 # The colours are set cell by cell. This is PowerPoint's style with no grid.
 _PLAIN_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 
@@ -30,8 +31,11 @@ class _Box(NamedTuple):
 _Row = list[_Box]
 
 
-def add_table_slides(slides: Slides, table: Table) -> None:
-    """Use the largest type that fits one slide, or else a small type that still leaves room for every column."""
+def add_table_slides(slides: Slides, table: Table, remarks: Sequence[str] = ()) -> None:
+    """Use the largest type that fits one slide, or else a small type that still leaves room for every column.
+
+    ``remarks`` go under the table or, if they do not fit there, on slides of their own.
+    """
     area = Slides.area_under(table.note)
     sizes = [size for size in _SIZES if sum(_least_widths(table, size)) <= area.width] or [_SIZES[-1]]
     on_one_slide = (size for size in sizes if len(_Grid(table, size, area).pages()) == 1)
@@ -40,7 +44,20 @@ def add_table_slides(slides: Slides, table: Table) -> None:
     pages = [(grid, rows) for grid in grids for rows in grid.pages()]
     for number, (grid, rows) in enumerate(pages, 1):
         title = table.title if len(pages) == 1 else f"{table.title} ({number} of {len(pages)})"
-        grid.draw(slides.add(title, table.note), rows)
+        shapes = slides.add(title, table.note)
+        rest = area.below(grid.draw(shapes, rows) + _GAP)
+    if remarks:
+        _add_remarks(slides, shapes, rest, remarks)
+
+
+def _add_remarks(slides: Slides, shapes: Any, area: Area, remarks: Sequence[str]) -> None:
+    paragraphs = [Paragraph(_REMARKS, 16, bold=True, space_after=6)]
+    paragraphs += [Paragraph(remark, 14, space_after=8) for remark in remarks]
+    if height_of(paragraphs, area.width) <= area.height:
+        add_text(shapes, area, paragraphs)
+    else:
+        rows = [[text_cell(remark)] for remark in remarks]
+        add_table_slides(slides, Table("Notes", "", [Column(_REMARKS, Holds.TEXT)], rows))
 
 
 def _least_widths(table: Table, size: float) -> list[float]:
@@ -102,7 +119,8 @@ class _Grid:
                 used += self._height(piece)
         return pages
 
-    def draw(self, shapes: Any, body: Sequence[_Row]) -> None:
+    def draw(self, shapes: Any, body: Sequence[_Row]) -> float:
+        """Draw the header and some rows, and return their height."""
         rows = [self.header, *body]
         frame = shapes.add_table(len(rows), len(self.widths), *self.area.in_emu())
         frame.name = self.table.title
@@ -113,6 +131,7 @@ class _Grid:
             drawn.height = emu(self._height(row))
             for at, cell in enumerate(drawn.cells):
                 self._fill(cell, row[at], at)
+        return sum(map(self._height, rows))
 
     def _shared_widths(self) -> list[float]:
         """Give the spare room first to the columns that would wrap, and then to all alike."""

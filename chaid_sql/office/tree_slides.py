@@ -6,6 +6,7 @@ from typing import Any
 from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.enum.text import PP_ALIGN
 
+from chaid_sql.analysis.wording import printable
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.office.slides import (
     BODY,
@@ -25,7 +26,7 @@ from chaid_sql.report.colours import LINE, MUTED, PAPER
 from chaid_sql.report.layout import Direction, Layout
 from chaid_sql.report.parts import Part, cut
 from chaid_sql.report.shapes import Sketch, Text
-from chaid_sql.report.typeset import width_of
+from chaid_sql.report.typeset import shortened, width_of
 
 # Points to a pixel. At the least scale, a card's small text is set in 9 points.
 _LEAST_SCALE, _MOST_SCALE = 0.82, 1.25
@@ -33,6 +34,7 @@ _LEAST_SCALE, _MOST_SCALE = 0.82, 1.25
 _ASCENT = 0.95
 _CARD_RADIUS = 8
 _MOST_FULL_CARDS = 40
+_MOST_TITLE_EMS = 38
 # PowerPoint's numbers for the middles of a box's sides.
 _TOP, _LEFT, _BOTTOM, _RIGHT = range(4)
 
@@ -65,17 +67,21 @@ def _add_parts(
     note: str = "",
     key: Sketch | None = None,
 ) -> None:
-    """Give each part a slide. All have one scale."""
-    widest, tallest = max(part.layout.width for part in parts), max(part.layout.height for part in parts)
-    scale = min(area.width / widest, area.height / tallest, _MOST_SCALE)
+    """Give each part a slide."""
     for part in parts:
-        shapes = slides.add(part.heading if part.comes_from else title, note)
+        shapes = slides.add(_continued(tree, part) if part.comes_from else title, note)
         if key:
             shapes.add_group_shape(_Canvas(shapes, BODY.left, BODY.top, _LEAST_SCALE).draw(key)).name = "Key"
         if part.top.parent is not None:
-            rule = f"Node {part.top.id} is {' and '.join(captions.rule(tree, part.top, most=4))}"
+            rule = f"Node {part.top.id}: {' and '.join(captions.rule(tree, part.top, most=4))}"
             add_text(shapes, FOOTER, [Paragraph(rule, 10, MUTED, most_lines=1)])
-        _draw_layout(shapes, part.layout, area, scale)
+        _draw_layout(shapes, part.layout, area)
+
+
+def _continued(tree: TreeModel, part: Part) -> str:
+    """Title a slide by the name or the branch of its first node."""
+    subject = printable(part.top.name) if part.top.name else captions.branch(tree, part.top, most=4)
+    return f"{shortened(subject, 1, _MOST_TITLE_EMS)}, continued from slide {part.comes_from}"
 
 
 def _fewest_parts(tree: TreeModel, area: Area, first_number: int, *, compact: bool) -> list[Part]:
@@ -88,7 +94,8 @@ def _fewest_parts(tree: TreeModel, area: Area, first_number: int, *, compact: bo
     return min(downwards, rightwards, key=len)
 
 
-def _draw_layout(shapes: Any, layout: Layout, area: Area, scale: float) -> None:
+def _draw_layout(shapes: Any, layout: Layout, area: Area) -> None:
+    scale = min(area.width / layout.width, area.height / layout.height, _MOST_SCALE)
     left = area.left + (area.width - layout.width * scale) / 2
     top = area.top + (area.height - layout.height * scale) / 2
     canvas = _Canvas(shapes, left, top, scale)

@@ -14,7 +14,7 @@ from chaid_sql.model.settings import Method, Settings
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.report.captions import column_name
 from chaid_sql.report.figures import amount, counted, figure, fit_text, percent
-from chaid_sql.report.samples import risks, samples
+from chaid_sql.report.samples import last_sample, risks, samples
 from chaid_sql.report.table import Cell, Column, Holds, Table, count_cell, table_of, text_cell
 from chaid_sql.report.typeset import width_of
 from chaid_sql.targets.registry import target_of
@@ -53,6 +53,8 @@ def quality_table(tree: TreeModel) -> Table:
         Column("Std. error", holds): lambda sample: loss(by_sample[sample].standard_error),
         Column("With no tree", holds): lambda sample: loss(by_sample[sample].baseline),
     }
+    if all(risk.standard_error is None for risk in by_sample.values()):
+        del columns[Column("Std. error", holds)]
     columns |= {Column(heading, Holds.NUMBER): fit(name) for name, heading in target.FIT_NAMES.items()}
     notes = [f"Risk is the {target.words.risk}; lower is better."]
     notes += [_FIT_MEANINGS[name] for name in target.FIT_NAMES if name in _FIT_MEANINGS]
@@ -67,10 +69,11 @@ def confusion_tables(tree: TreeModel) -> list[Table]:
     names = [label(value, tree.target) for value in target_of(tree).classes]
     if not 0 < len(names) <= _MOST_CONFUSION_CLASSES:
         return []
-    sample, totals = list(samples(tree).items())[-1]
+    sample, totals = last_sample(tree)
     matrix = confusion(tree, totals).tolist()
     note = f"The {'weighted ' if tree.settings.weight else ''}{sample} cases, by actual class and predicted class."
-    widest = max(width_of(amount(cases), 1) for row in matrix for cases in row)
+    shown = _cases_pattern(matrix).format
+    widest = max(width_of(shown(cases), 1) for row in matrix for cases in row)
     across = min(len(names), _MOST_CONFUSION_COLUMNS, int(_CONFUSION_EMS / (widest + 1)))
     headings = names
     if across * max(width_of(name, 1) for name in names) > _CONFUSION_EMS:
@@ -81,7 +84,7 @@ def confusion_tables(tree: TreeModel) -> list[Table]:
         codes = range(len(names))[first : first + across]
         columns = [Column("Actual", Holds.TEXT), *(Column(f"Predicted {headings[c]}", Holds.COUNT) for c in codes)]
         rows = [
-            [text_cell(name), *(Cell(row[code], amount(row[code])) for code in codes)]
+            [text_cell(name), *(Cell(row[code], shown(row[code])) for code in codes)]
             for name, row in zip(names, matrix, strict=True)
         ]
         tables.append(Table("Predictions, continued" if first else "Predictions", note, columns, rows))
@@ -132,6 +135,14 @@ def settings_table(tree: TreeModel) -> Table:
         rows.append(["costs", _shown(_unusual_costs(tree)), "What a wrong prediction costs, where that is not 1."])
     columns = [Column(heading, Holds.TEXT) for heading in ("Option", "Value", "Meaning")]
     return Table("Settings", "", columns, [list(map(text_cell, row)) for row in rows])
+
+
+def _cases_pattern(matrix: list[list[float]]) -> str:
+    """Show cases whole, and small weights with the decimals that give the largest of them four digits."""
+    cells = [cases for row in matrix for cases in row]
+    if all(cases == round(cases) for cases in cells):
+        return "{:,.0f}"
+    return f"{{:,.{max(0, 3 - math.floor(math.log10(max(cells))))}f}}"
 
 
 def _size_limits(tree: TreeModel) -> dict[str, str]:

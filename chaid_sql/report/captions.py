@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from chaid_sql.analysis.branches import change_parts, is_by_split
 from chaid_sql.analysis.wording import condition_text, label, name_of, printable, response_name
@@ -36,8 +37,17 @@ STOP_REASONS = {
     StopReason.EDITED: "the split was removed by hand",
 }
 MAY_BE_CHANCE = "may be chance"
+BLOCKED = "size limit blocked a stronger split"
 # The most ems that a compared group's name takes as the heading of a column, or on a card.
 _GROUP_EMS = 8
+
+
+class GroupFigures(NamedTuple):
+    """One of two compared groups at a node, as text."""
+
+    name: str
+    response: str
+    cases: str
 
 
 def heading(tree: TreeModel) -> str:
@@ -103,9 +113,29 @@ def shows_prediction(tree: TreeModel) -> bool:
     return len(target_of(tree).classes) > 2 or tree.costs is not None
 
 
+def group_figures(tree: TreeModel, node: Node) -> list[GroupFigures]:
+    """Return a node's figures in each of the groups that a tree compares; none if it compares none."""
+    figures = figures_of(tree)
+    comparison = figures.target.comparison(node.totals)
+    if comparison is None or not node.n:
+        return []
+    groups = zip(compared_groups(tree, brief=True), comparison.responses, comparison.cases, strict=True)
+    return [GroupFigures(name, figures.group_scale.text(response), counted(n, "case")) for name, response, n in groups]
+
+
+def comparison_lines(tree: TreeModel, node: Node) -> list[str]:
+    """Word a difference's interval and its two groups, for wherever they are not drawn."""
+    lines = [f"{name}: {response} in {cases}" for name, response, cases in group_figures(tree, node)]
+    return [interval_line(tree, node), *lines] if lines else []
+
+
+def interval_line(tree: TreeModel, node: Node) -> str:
+    return f"95% interval: {figures_of(tree).interval(node.totals)}"
+
+
 def remarks(tree: TreeModel, node: Node) -> list[str]:
     """Return the short lines that only some trees or nodes have."""
-    lines = _comparison(tree, node)
+    lines = [_part_of_change(tree, node)] if figures_of(tree).is_comparison and node.n else []
     if shows_prediction(tree):
         lines.append(f"predicts {prediction(tree, node)}{_predicted_share(tree, node)}")
     if node.test and node.test.n:
@@ -115,6 +145,17 @@ def remarks(tree: TreeModel, node: Node) -> list[str]:
     if node.stop_reason and (node.stop_reason is StopReason.EDITED or node.parent is None):
         lines.append(STOP_REASONS[node.stop_reason])
     return lines
+
+
+def is_blocked(node: Node) -> bool:
+    """Whether the size limit ruled out a much stronger split of a node."""
+    return any(each.blocked for each in node.candidates)
+
+
+def flags(candidate: Candidate) -> list[str]:
+    """Return the marks that a predictor's test carries."""
+    marks = {MAY_BE_CHANCE: candidate.may_be_chance and candidate.groups > 1, BLOCKED: candidate.blocked}
+    return [mark for mark, applies in marks.items() if applies]
 
 
 def split_heading(tree: TreeModel, node: Node, *, is_leak: bool = False) -> str:
@@ -162,17 +203,10 @@ def _degrees(df: float) -> str:
     return f"{df:.0f}" if df >= 100 else f"{round(df, 1):g}"
 
 
-def _comparison(tree: TreeModel, node: Node) -> list[str]:
+def _part_of_change(tree: TreeModel, node: Node) -> str:
     figures = figures_of(tree)
-    comparison = figures.target.comparison(node.totals)
-    if comparison is None or not node.n:
-        return []
-    groups = zip(compared_groups(tree, brief=True), comparison.responses, comparison.cases, strict=True)
-    lines = [f"95%: {figures.interval(node.totals)}"]
-    lines += [f"{name}: {figures.group_scale.text(response)} of {cases:,}" for name, response, cases in groups]
     mix, rate = map(figures.part_of_change, change_parts(tree, node))
-    lines.append(f"of the change: mix {mix}, rate {rate}" if figures.has_clear_change else f"mix {mix}, rate {rate}")
-    return lines
+    return f"of the change: mix {mix}, rate {rate}" if figures.has_clear_change else f"adds mix {mix}, rate {rate}"
 
 
 def _predicted_share(tree: TreeModel, node: Node) -> str:

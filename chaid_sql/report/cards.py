@@ -90,11 +90,14 @@ class Cards:
             self._stack(card, node)
         else:
             self._bar(card, node)
+        self._compared_groups(card, node)
         number = f"#{node.id}"
         card.write(_LEFT, captions.size(tree, node), _SMALL, MUTED, down=15, room=_INNER - width_of(number, _SMALL) - 4)
         card.write(WIDTH - _LEFT, number, _SMALL, MUTED, anchor="end")
         for remark in captions.remarks(tree, node):
             card.write(_LEFT, remark, _SMALL, MUTED, down=14, room=_INNER)
+        if captions.is_blocked(node):
+            card.write(_LEFT, captions.BLOCKED, _SMALL, WARNING, down=14, room=_INNER)
         card.height += 8
         if node.split:
             self._footer(card, node, is_leak=node.split.column in self.leaks)
@@ -154,6 +157,23 @@ class Cards:
         card.box(origin - 0.6, card.height - 2, 1.2, 11, INK)
         card.height += 7
 
+    def _compared_groups(self, card: Sketch, node: Node) -> None:
+        """Give a difference's interval, and a row for each group: its name, its figure and its cases."""
+        groups = captions.group_figures(self.tree, node)
+        if not groups:
+            return
+        card.write(_LEFT, captions.interval_line(self.tree, node), _SMALL, MUTED, down=15, room=_INNER)
+        card.height += 2
+        cases_width = min(max(width_of(group.cases, _SMALL) for group in groups), 0.42 * _INNER)
+        figure_width = min(max(width_of(group.response, _SMALL) for group in groups), 0.3 * _INNER)
+        figure_end = WIDTH - _LEFT - cases_width - 7
+        for name, response, cases in groups:
+            card.write(_LEFT, name, _SMALL, down=14, room=figure_end - figure_width - _LEFT - 3)
+            card.write(figure_end, response, _SMALL, bold=True, anchor="end", room=figure_width)
+            card.write(WIDTH - _LEFT, cases, _SMALL, MUTED, anchor="end", room=cases_width)
+        card.box(_LEFT, card.height + 6, _INNER, 1, TRACK)
+        card.height += 5
+
     def _footer(self, card: Sketch, node: Node, *, is_leak: bool) -> None:
         lines = captions.split_evidence(self.tree, node)
         card.box(4, card.height - 1, WIDTH - 8, 20 + 14 * len(lines), WARNING_WASH if is_leak else WASH, 5)
@@ -179,7 +199,7 @@ class CompactCards(Cards):
         card.write(_LEFT + width + 9, counted(node.n, "case"), _SMALL, MUTED, room=room)
         card.write(WIDTH - _LEFT, number, _SMALL, MUTED, anchor="end")
         if self.figures.is_comparison:
-            card.write(_LEFT, f"95%: {self.figures.interval(node.totals)}", _SMALL, MUTED, down=15, room=_INNER)
+            card.write(_LEFT, captions.interval_line(self.tree, node), _SMALL, MUTED, down=15, room=_INNER)
         card.height += 6
         if node.split:
             card.height += 1

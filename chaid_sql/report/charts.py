@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from chaid_sql.targets.registry import target_of
 PLOT_WIDTH, PLOT_HEIGHT = 440, 240
 # The largest font that a chart's labels take, which is in print.
 _LABEL_SIZE = 13
+_LABEL_GAP = 3
 
 # Points of (share of the cases taken, value).
 Curve = list[tuple[float, float]]
@@ -137,8 +139,9 @@ def _marks(curve: Curve, text: Callable[[float], str]) -> list[Mark]:
     reached = np.interp(deciles, shares, values).tolist()
     marks = [Mark(share, value, text(value)) for share, value in zip(deciles, reached, strict=True)]
     widest = max(width_of(mark.text, _LABEL_SIZE) for mark in marks)
-    step = math.ceil(widest / (PLOT_WIDTH / 10))
-    return marks[step - 1 :: step]
+    step = math.ceil((widest + _LABEL_GAP) / (PLOT_WIDTH / 10))
+    # A level stretch needs its value only once.
+    return [next(alike) for _, alike in groupby(marks[step - 1 :: step], key=lambda mark: mark.text)]
 
 
 def _round_ticks(values: list[float]) -> list[float]:

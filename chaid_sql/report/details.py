@@ -1,7 +1,7 @@
 """What the report's panel shows when a node is chosen. It goes to the browser as JSON, which keeps SQL exact."""
 
 from chaid_sql.analysis.gains import Record
-from chaid_sql.analysis.records import candidate_records
+from chaid_sql.analysis.records import ranked_candidates
 from chaid_sql.analysis.wording import label, printable
 from chaid_sql.export.statements import where_writer
 from chaid_sql.model.tree import Node, TreeModel
@@ -27,7 +27,7 @@ def about(tree: TreeModel, node: Node) -> Record:
         "heading": f"Node {node.id}: {printable(name)}" if name else f"Node {node.id}",
         "rule": captions.rule(tree, node),
         "classes": _classes(tree, node),
-        "outcome": _outcome(tree, node),
+        "outcome": outcome(tree, node),
         "warnings": node_warnings(tree, node),
         "candidates": _candidates(tree, node),
     }
@@ -54,19 +54,18 @@ def _classes(tree: TreeModel, node: Node) -> list[tuple[str, str, str]]:
 
 
 def _candidates(tree: TreeModel, node: Node) -> list[Record]:
-    by_column = {each.column: each for each in node.candidates}
-    ranked = [by_column[row["predictor"]] for row in candidate_records(tree, node)]
     return [
         {
             "predictor": captions.column_name(tree, each.column),
             "evidence": f"{each.groups} groups, {captions.evidence(tree, each)}" if each.groups > 1 else "no split",
             "chosen": each is node.winner,
         }
-        for each in ranked
+        for each in ranked_candidates(node.candidates)
     ]
 
 
-def _outcome(tree: TreeModel, node: Node) -> str:
+def outcome(tree: TreeModel, node: Node) -> str:
+    """Say what a node is split on, or why it is not split."""
     if node.split:
         return f"{captions.split_heading(tree, node)}."
     return f"Not split: {captions.STOP_REASONS[node.stop_reason]}." if node.stop_reason else "Not split."

@@ -62,7 +62,9 @@ def _node_texts(tree: TreeModel) -> list[tuple[Node, list[str]]]:
         lines.append(f"{subject}: {figures.response(node.totals)}")
         if not math.isnan(figures.target.lift(node.totals)):
             lines.append(f"lift {figures.lift(node.totals)}")
-        lines += [captions.size(tree, node), *captions.remarks(tree, node)]
+        lines += [*captions.comparison_lines(tree, node), captions.size(tree, node), *captions.remarks(tree, node)]
+        if captions.is_blocked(node):
+            lines.append(captions.BLOCKED)
         if node.split:
             lines.append(captions.split_heading(tree, node, is_leak=node.split.column in leaks))
             lines += captions.split_evidence(tree, node)

@@ -85,9 +85,7 @@ class Figures:
     @cached_property
     def group_scale(self) -> Scale:
         """The scale of the two groups that a tree compares."""
-        scale = Scale([], [], is_share=self.target.words.is_share, is_change=False)
-        scale.decimals = self.scale.decimals
-        return scale
+        return self.scale.of_levels()
 
     @cached_property
     def has_clear_change(self) -> bool:

@@ -81,12 +81,14 @@ class Layout:
     @property
     def notes(self) -> Sketch:
         """The lines under the cards, in the layout's own coordinates."""
-        texts = [
-            Text(each.x + WIDTH - 4, each.y + each.height - 4, each.note, _NOTE_SIZE, HIGH, bold=True, anchor="end")
-            for each in self.cards.values()
-            if each.note
-        ]
-        return Sketch(texts=texts)
+        return Sketch(texts=[self._note(each) for each in self.cards.values() if each.note])
+
+    def _note(self, placed: Placed) -> Text:
+        """End a note at its card's edge or, if a line leaves the card downwards, start it beside that line."""
+        has_line = self.direction is Direction.DOWN and any(child in self.cards for child in placed.node.children)
+        across, anchor = (WIDTH / 2 + 8, "") if has_line else (WIDTH - 4, "end")
+        baseline = placed.y + placed.height - 4
+        return Text(placed.x + across, baseline, placed.note, _NOTE_SIZE, HIGH, bold=True, anchor=anchor)
 
     def _elbow(self, parent: Placed, child: Placed) -> list[Point]:
         if self.direction is Direction.DOWN:
@@ -118,10 +120,7 @@ def arranged(cards: Cards, top: Node, shown: Shown, direction: Direction, notes:
 
 
 def _place_rightwards(placed: dict[int, Placed], top: Node, shown: Shown) -> None:
-    """Stack the leaves, and set each parent between its first and last child.
-
-    No card is taller than two others and a gap, so a parent of two never reaches beyond its children.
-    """
+    """Stack the leaves, and set each parent between its first and last child."""
 
     def place(own: Placed, free: float) -> float:
         own.x = (own.node.depth - top.depth) * (WIDTH + GUTTER)
@@ -134,7 +133,7 @@ def _place_rightwards(placed: dict[int, Placed], top: Node, shown: Shown) -> Non
         first, last = (child.y + child.card.height / 2 for child in (children[0], children[-1]))
         middle = min((first + last) / 2, first + REACH)
         own.y = max(own.y, middle - own.card.height / 2)
-        return free
+        return max(free, own.y + own.height + GAP)
 
     place(placed[top.id], 0)
 

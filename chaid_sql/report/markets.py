@@ -8,7 +8,7 @@ from chaid_sql.analysis.gains import Record
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.report import captions
 from chaid_sql.report.figures import percent
-from chaid_sql.report.segments import response_cell, response_holds
+from chaid_sql.report.segments import response_cell, response_column
 from chaid_sql.report.table import Cell, Column, Holds, Table, count_cell, text_cell
 from chaid_sql.targets.registry import target_of
 
@@ -33,8 +33,7 @@ def market_table(tree: TreeModel) -> Table | None:
         Column("Branch", Holds.TEXT): lambda node: text_cell(captions.branch(tree, tree.nodes[node])),
         Column("Cases", Holds.COUNT): lambda node: count_cell(tree.nodes[node].n),
     }
-    response = Column(target.words.response.capitalize(), response_holds(tree), is_main=True)
-    columns[response] = lambda node: response_cell(tree, target.response(tree.nodes[node].totals))
+    columns[response_column(tree)] = lambda node: response_cell(tree, target.response(tree.nodes[node].totals))
 
     def importance(predictors: list[str]) -> Callable[[int], Cell]:
         def cell(node: int) -> Cell:

@@ -10,6 +10,7 @@ from chaid_sql.report.figures import counted, p_text
 from chaid_sql.targets.registry import target_of
 
 _MOMENTS = (ValueType.DATE, ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ)
+_MOST_NAMED_NODES = 8
 
 
 def tree_notes(tree: TreeModel) -> list[str]:
@@ -75,14 +76,19 @@ def _limit_notes(tree: TreeModel) -> list[str]:
 
 
 def _blocked_notes(tree: TreeModel) -> list[str]:
-    """Point out the strongest split that the size limit blocked, and count the nodes that have one too."""
+    """Point out the strongest split that the size limit blocked, and name the nodes that have one too."""
     found = [(node, each.column, each.blocked) for node in tree.nodes for each in node.candidates if each.blocked]
     if not found:
         return []
     node, column, blocked = min(found, key=lambda each: each[2].log_p_adjusted)
     text = _blocked_text(tree, column, blocked, f" at node {node.id}")
-    others = len({each.id for each, _, _ in found}) - 1
-    return [f"{text} Splits were also blocked at {counted(others, 'other node')}." if others else text]
+    others = sorted({each.id for each, _, _ in found} - {node.id})
+    if not others:
+        return [text]
+    named = [str(each) for each in others[:_MOST_NAMED_NODES]]
+    if rest := others[_MOST_NAMED_NODES:]:
+        named.append(counted(len(rest), "other"))
+    return [f"{text} It also blocked one at {'nodes' if len(others) > 1 else 'node'} {listed(named)}."]
 
 
 def _blocked_text(tree: TreeModel, column: str, blocked: Blocked, where: str) -> str:

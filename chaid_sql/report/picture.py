@@ -34,8 +34,7 @@ def explanation(tree: TreeModel) -> str:
     if figures.is_comparison:
         baseline, other = captions.compared_groups(tree)
         sentences = [
-            f"The large figure is {other} minus {baseline} in the {captions.measured(tree)}: "
-            "a difference, not a ratio.",
+            f"The large figure is {other} minus {baseline} in the {captions.measured(tree)}.",
             "A segment's part of the overall change comes from its share of the cases (mix) "
             "and from the difference within it (rate).",
         ]

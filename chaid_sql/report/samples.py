@@ -21,6 +21,11 @@ def samples(tree: TreeModel) -> dict[str, ByNode]:
     return {"training": training_totals(tree)} | ({"test": held_out} if held_out else {})
 
 
+def last_sample(tree: TreeModel) -> tuple[str, ByNode]:
+    """Return the name and the totals of the sample that flatters a tree least."""
+    return list(samples(tree).items())[-1]
+
+
 def risks(tree: TreeModel) -> dict[str, Risk]:
     """Return the risk on each of the ``samples``, and then that of any cross-validation."""
     return {"test" if name == "holdout" else name: each for name, each in records.risks(tree).items()}

@@ -1,6 +1,7 @@
 """How many decimals a tree's rates, means or differences are shown with."""
 
 import math
+from copy import copy
 from itertools import pairwise
 
 UNKNOWN = "-"
@@ -22,6 +23,7 @@ class Scale:
         self.factor = 100 if is_share else 1
         known = [self.factor * value for value in values if math.isfinite(value)]
         self.decimals = self._usual_decimals(known or [0.0])
+        self._least_digits = 2
         pairs = [(a, b) for a, b in pairwise(sorted(known)) if b - a > _NOTICEABLE * max(abs(a), abs(b))]
         if is_change:
             # Near zero, any two differences are far apart for their size.
@@ -52,9 +54,16 @@ class Scale:
         """Show an interval."""
         if not math.isfinite(high - low):
             return UNKNOWN
-        middle = (low + high) / 2
+        # The end that needs fewer decimals sets them for both.
+        like = min(low, high, key=lambda end: self._decimals_for(self.factor * end) if end else math.inf)
         first_unit = "" if self.is_change else self._unit
-        return f"{self.number(low, like=middle)}{first_unit} to {self.number(high, like=middle)}{self._unit}"
+        return f"{self.number(low, like=like)}{first_unit} to {self.number(high, like=like)}{self._unit}"
+
+    def of_levels(self) -> "Scale":
+        """Return the scale of the figures that this one's changes lie between. It has the same decimals."""
+        levels = copy(self)
+        levels.is_change, levels._least_digits = False, 1
+        return levels
 
     @property
     def _unit(self) -> str:
@@ -75,7 +84,7 @@ class Scale:
         nearest_end = min(abs(value), abs(100 - value) * 10) if self.is_share else abs(value)
         if self.is_change or not nearest_end:
             return self.decimals
-        return max(self.decimals, min(_decimals(nearest_end, digits=2), self.decimals + 4))
+        return max(self.decimals, min(_decimals(nearest_end, self._least_digits), self.decimals + 4))
 
     def _tell_apart(self, low: float, high: float) -> None:
         if math.isclose(low, high, rel_tol=10**-_MOST_DIGITS, abs_tol=10.0 ** (-self.decimals - 6)):

@@ -6,17 +6,20 @@ from dataclasses import replace
 
 from chaid_sql.analysis.branches import change_parts
 from chaid_sql.analysis.gains import Record, gains_by_percentile, ranked_leaves
-from chaid_sql.analysis.wording import label, name_of, printable
+from chaid_sql.analysis.wording import label, name_of, printable, response_name
 from chaid_sql.model.cells import Totals
 from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.report import captions
 from chaid_sql.report.charts import has_gains
-from chaid_sql.report.figures import amount, figures_of
+from chaid_sql.report.figures import amount, counted, figures_of
 from chaid_sql.report.samples import samples
 from chaid_sql.report.table import Cell, Column, Holds, Table, count_cell, lift_cell, share_cell, table_of, text_cell
+from chaid_sql.report.typeset import shortened
 from chaid_sql.targets.registry import target_of
 
 NodeColumns = dict[Column, Callable[[Node], Cell]]
+
+_MOST_DETAIL_EMS = 24
 
 
 def segment_table(tree: TreeModel) -> Table:
@@ -39,7 +42,7 @@ def figure_columns(tree: TreeModel) -> NodeColumns:
     }
     if figures.is_comparison:
         columns |= _group_columns(tree)
-    columns[Column(measure.capitalize(), response_holds(tree), is_main=True)] = _main_cell(tree)
+    columns[response_column(tree)] = _main_cell(tree)
     if math.isfinite(target.interval(tree.root.totals)[0]):
         columns[Column("95% interval", Holds.INTERVAL)] = lambda node: text_cell(figures.interval(node.totals))
     if target.has_lift:
@@ -86,8 +89,7 @@ def decile_tables(tree: TreeModel) -> list[Table]:
     if has_gains(tree):
         note += f" Reached is their share of {target.gain_name(name_of, label)}."
         columns[Column("Reached", Holds.SHARE, is_main=True)] = lambda row: share_cell(row["gain_share"])
-    response = Column(target.words.response.capitalize(), response_holds(tree), is_main=not has_gains(tree))
-    columns[response] = lambda row: response_cell(tree, row["response"])
+    columns[response_column(tree, is_main=not has_gains(tree))] = lambda row: response_cell(tree, row["response"])
     if target.has_lift:
         columns[Column("Lift", Holds.LIFT)] = lambda row: lift_cell(row["index"])
     if figures.is_comparison:
@@ -97,6 +99,13 @@ def decile_tables(tree: TreeModel) -> list[Table]:
         table_of(f"Deciles of the {name} cases", note, columns, gains_by_percentile(tree, totals, 10))
         for name, totals in samples(tree).items()
     ]
+
+
+def response_column(tree: TreeModel, *, is_main: bool = True) -> Column:
+    """Return the column of rates, means or differences. A rate's heading says which class it is of."""
+    words = target_of(tree).words
+    detail = shortened(response_name(tree), 1, _MOST_DETAIL_EMS) if words.is_share else ""
+    return Column(words.response.capitalize(), response_holds(tree), is_main, detail)
 
 
 def response_cell(tree: TreeModel, response: float) -> Cell:
@@ -130,7 +139,7 @@ def _group_columns(tree: TreeModel) -> NodeColumns:
     def cell(node: Node, group: int) -> Cell:
         comparison = figures.comparison(node.totals)
         response = comparison.responses[group]
-        return Cell(response, figures.group_scale.text(response), f"of {comparison.cases[group]:,}")
+        return Cell(response, figures.group_scale.text(response), counted(comparison.cases[group], "case"))
 
     baseline, other = captions.compared_groups(tree)
     return {

@@ -11,13 +11,13 @@ from chaid_sql.model.tree import Node, Risk, TreeModel
 from chaid_sql.report import captions
 from chaid_sql.report.charts import has_gains
 from chaid_sql.report.figures import amount, counted, figures_of, lift_text, percent
-from chaid_sql.report.samples import risks, samples
+from chaid_sql.report.samples import last_sample, risks
 from chaid_sql.targets.registry import target_of
 
 # A tile says what this percentage of the cases holds.
 _TOP_PERCENT = 20
 # Words for a figure, by the least value that earns each.
-_AUC_WORDS = {0.9: "very well", 0.8: "well", 0.7: "fairly well", 0.6: "only weakly", 0: "hardly at all"}
+_AUC_WORDS = {0.9: "very well", 0.8: "well", 0.7: "fairly well", 0.6: "only weakly", 0: "little better than chance"}
 _TESTED_ON = {
     "training": "on the cases that it was grown on, so expect new cases to do somewhat worse",
     "test": "on the test cases",
@@ -66,7 +66,7 @@ def tiles(tree: TreeModel) -> list[Tile]:
     if len(occupied) < 2:
         return []
     found = [_segment_tile(tree, "Highest", occupied[0]), _segment_tile(tree, "Lowest", occupied[-1])]
-    sample, totals = list(samples(tree).items())[-1]
+    sample, totals = last_sample(tree)
     top = gains_by_percentile(tree, totals, _TOP_PERCENT)[0]
     if has_gains(tree) and top["index"] > 0:
         title = f"The top {_TOP_PERCENT}% of cases hold"
@@ -96,7 +96,7 @@ def _overall(tree: TreeModel) -> str:
 def _segment_tile(tree: TreeModel, rank: str, node: Node) -> Tile:
     figures = figures_of(tree)
     title = f"{rank} {figures.target.words.response}"
-    notes = [captions.size(tree, node), *captions.remarks(tree, node)]
+    notes = [captions.size(tree, node), *captions.comparison_lines(tree, node), *captions.remarks(tree, node)]
     return Tile(title, figures.response(node.totals), " and ".join(captions.rule(tree, node)), notes, node)
 
 
@@ -136,8 +136,12 @@ def _r_squared_verdict(tree: TreeModel, risk: Risk) -> str:
 
 def _qini_verdict(tree: TreeModel, risk: Risk) -> str:
     qini = risk.fit["qini"]
-    how = "better" if qini > 0 else "no better"
-    return f"Taking the segments from the highest difference down does {how} than picking at random (Qini {qini:.2g})."
+    how = "more" if qini > 0 else "no more"
+    baseline, other = captions.compared_groups(tree)
+    return (
+        f"The segments that the tree ranks first hold {how} of what {other} adds over {baseline} "
+        f"than as many cases picked at random (Qini {qini:.2g}, where 0 is random)."
+    )
 
 
 # By the name of the figure that each explains.

@@ -15,6 +15,7 @@ class Holds(StrEnum):
 
     TEXT = "text"
     RULE = "rule"
+    CODE = "code"
     NODE = "node"
     COUNT = "count"
     SHARE = "share"
@@ -24,16 +25,20 @@ class Holds(StrEnum):
 
     @property
     def is_number(self) -> bool:
-        return self not in (Holds.TEXT, Holds.RULE, Holds.INTERVAL)
+        return self not in (Holds.TEXT, Holds.RULE, Holds.CODE, Holds.INTERVAL)
 
 
 @dataclass(frozen=True)
 class Column:
-    """A heading, and what stands under it. The ``is_main`` column has the figure that the table is about."""
+    """A heading, and what stands under it. The ``is_main`` column has the figure that the table is about.
+
+    ``detail`` is small print under the heading, such as the class that a rate is of.
+    """
 
     heading: str
     holds: Holds
     is_main: bool = False
+    detail: str = ""
 
 
 @dataclass(frozen=True)

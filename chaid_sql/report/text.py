@@ -17,8 +17,8 @@ from chaid_sql.targets.registry import target_of
 
 MOST_CATEGORIES = 5
 _MOST_DRIVERS = 4
-# About 45 letters.
-_LABEL_EMS = 24
+# About 45 letters, and about 25.
+_LABEL_EMS, _CLASS_EMS = 24, 14
 
 _Columns = list[tuple[str, Callable[[Node], str]]]
 
@@ -62,7 +62,7 @@ def _title(tree: TreeModel) -> list[str]:
         baseline, other = captions.compared_groups(tree)
         unit = ", in points" if target.words.is_share else ""
         whole = "share of the overall diff" if figures.has_clear_change else "part of the overall diff"
-        lines.append(f"diff = {other} minus {baseline} in the {captions.measured(tree)}{unit} (not a ratio)")
+        lines.append(f"diff = {other} minus {baseline} in the {captions.measured(tree)}{unit}")
         lines.append(f"mix, rate = the {whole} that comes from a segment's size, and from its own diff")
     elif captions.measured(tree) != f"{target.words.response} {name_of(tree.target)}":
         lines.append(f"{target.words.response} = {captions.measured(tree)}")
@@ -81,7 +81,7 @@ def _columns(tree: TreeModel) -> _Columns:
     if tree.root.test:
         columns.append(("test", lambda node: figures.brief(target.response(node.test))))
     if captions.shows_prediction(tree):
-        columns.append(("predicts", lambda node: captions.prediction(tree, node)))
+        columns.append(("predicts", lambda node: shortened(captions.prediction(tree, node), 1, _CLASS_EMS)))
     return columns
 
 

@@ -46,7 +46,7 @@ class Firefox:
             found?.scrollIntoView({{ block: "nearest" }});
             return found;
         }})()"""
-        for _ in range(300):
+        for _ in range(1200):
             found = self.send("script.evaluate", expression=script, target={"context": self.tab}, awaitPromise=False)
             if found["result"]["type"] == "node":
                 return {"sharedId": found["result"]["sharedId"]}

@@ -17,6 +17,7 @@ browser = report_fixtures.browser
 def open_page(browser):
     """Open an explorer's page. The test fails if a script fails, or if the page asks for anything from elsewhere."""
     context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(report_fixtures.PATIENCE_MILLISECONDS)
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     complaints = []
 
@@ -144,10 +145,12 @@ def test_the_keyboard_alone_is_enough(customers):
     for version, keys in enumerate(["Control+z", "Control+Shift+z"], 3):
         page.keyboard.press(keys)
         settled(page, version, node=1)
+    python = explorer.state["python"]
     tab_to("#finish")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("has stopped")
-    assert explorer.finish().model.nodes[1].split.groups[-1] == ("east",)
+    assert explorer.finish() == 0
+    assert tree_made_by(python).model.nodes[1].split.groups[-1] == ("east",)
 
 
 def test_a_refusal_is_shown_and_another_tabs_edit_is_taken_up(customers):
@@ -182,6 +185,21 @@ def test_a_slow_edit_shows_progress_across_a_reload_and_can_be_cancelled(custome
     assert explorer.state["version"] == 0
     page.locator("#grow").click()
     settled(page, 1)
+
+
+def test_long_labels_leave_every_control_in_reach_and_the_key_and_the_notes_show(open_page):
+    tree = tree_named("long_labels")
+    page, _ = open_page(running(tree.explore))
+    for control in ("#focus", "#undo", "#finish"):
+        expect(page.locator(control)).to_be_in_viewport(ratio=1)
+    assert page.locator("header").bounding_box()["height"] < 60
+    assert page.locator("#legend .key li").count() == 3
+    page.get_by_text("Each class's share").click()
+    assert page.locator("#classes dd").all_inner_texts() == [
+        f"{cases / tree.model.root.n:.1%}" for cases in tree.model.root.totals.counts
+    ]
+    page.get_by_role("button", name="on this tree").click()
+    expect(page.locator("#notes")).to_be_visible()
 
 
 def test_awkward_text_stays_text_and_another_class_can_be_picked(open_page):

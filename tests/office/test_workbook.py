@@ -35,7 +35,7 @@ def test_the_tables_hold_the_trees_own_figures_unrounded():
     sheets, rules, deciles = sheets_of(tree), tree.rules(), tree.gains("percentile")
     segments = sheets["Segments"]
     assert segments[["Node", "Cases"]].to_numpy().tolist() == rules[["node", "n"]].to_numpy().tolist()
-    assert segments["Rate"].tolist() == pytest.approx(rules.rate.tolist(), rel=1e-14)
+    assert segments["Rate (survived = 1)"].tolist() == pytest.approx(rules.rate.tolist(), rel=1e-14)
     assert sheets["Deciles"]["Reached"].tolist() == pytest.approx(deciles.gain_share.tolist(), rel=1e-14)
     assert sheets["Gains"]["Cumulative lift"].tolist() == pytest.approx(tree.gains().cumulative_index.tolist())
     assert sheets["Nodes"].iloc[0, -2:].tolist() == [1490, 711]
@@ -65,6 +65,19 @@ def test_a_test_on_other_cases_gets_sheets_of_its_own():
     test = tree.evaluate(None, predictors_and(customers(1000, seed=1), "churned"))
     sheets = sheets_of(tree, test=test)
     assert sheets["Segments"]["Test cases"].sum() == sheets["Deciles (test)"]["Cases"].iloc[-1] == 1000
+
+
+def test_every_class_has_its_weighted_share():
+    rows, nodes = customers(), sheets_of(tree_named("weights_and_costs"))["Nodes"]
+    assert nodes["Weighted share: 0"][0] == pytest.approx(rows.noise[rows.churned == 0].sum() / rows.noise.sum())
+
+
+def test_a_row_is_as_tall_as_its_wrapped_text():
+    sheet = openpyxl.load_workbook(BytesIO(tree_named("many_towns").to_xlsx()))["Segments"]
+    rule = sheet["B2"]
+    least_lines = len(rule.value) / sheet.column_dimensions["B"].width
+    assert least_lines > 3
+    assert sheet.row_dimensions[2].height > least_lines * rule.font.size * 1.2
 
 
 def test_all_the_classes_share_one_sheet():

@@ -23,7 +23,7 @@ def positions(page, picture):
 
 
 def headed(page, table, heading):
-    headings = [text.strip() for text in page.locator(f"{table} thead th").all_text_contents()]
+    headings = page.locator(f"{table} thead th").evaluate_all("all => all.map(each => each.firstChild.textContent)")
     return column(page, table, headings.index(heading) + 1)
 
 

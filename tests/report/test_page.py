@@ -169,7 +169,7 @@ def test_the_picker_redraws_every_figure_for_another_class(opened):
     page = opened(tree)
     card(page, 1).locator(".fold").click()
     folded = shown(page)
-    assert "share with grade = 3" in page.inner_text("#segments")
+    assert page.inner_text("#segments th.main small") == "grade = 3"
     page.select_option("#focus", "1")
     page.get_by_text("The rate is the share with grade = 1").wait_for()
     assert [page.text_content(part) for part in parts] == expected
@@ -247,6 +247,14 @@ def test_a_phone_shows_each_rule_beside_its_figure_and_breaks_no_word(name, open
     assert rule["x"] + rule["width"] <= main["x"] <= 390 - main["width"]
     assert main["y"] == pytest.approx(rule["y"], abs=6)
     assert page.evaluate(Path(__file__).with_name("broken_words.js").read_text()) == []
+
+
+@pytest.mark.parametrize("name", ["markets", "continuous"])
+def test_a_phone_hides_no_figure_of_the_drivers_or_the_accuracy(name, opened):
+    page = opened(tree_named(name))
+    page.set_viewport_size({"width": 390, "height": 800})
+    cells = page.locator("#markets td, #risks td")
+    assert max(cells.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")) <= 390
 
 
 def test_the_report_speaks_plainly(opened):

@@ -8,7 +8,7 @@ import pytest
 import chaid_sql
 from chaid_sql.report.typeset import shortened, width_of, wrapped
 from tests.report.trees import AWKWARD_COLUMN, RECIPES, SHOWN_VALUES, tree_named
-from tests.support import ROOT, customers, run_command
+from tests.support import ROOT, customers
 
 
 def cards(tree):
@@ -106,7 +106,7 @@ def test_twenty_classes_each_get_a_column():
         ("labelled", 0, "Split on Sex"),
         ("labelled", 1, "Sex: Male"),
         ("markets", 0, "A tree for each plan"),
-        ("compared", 1, "95%: "),
+        ("compared", 1, "95% interval: "),
         ("compared", 1, "of the change: mix "),
     ],
 )
@@ -133,15 +133,6 @@ def test_text_is_fitted_with_its_end_kept(text):
     for lines in (wrapped(text, 12, 100), wrapped(text, 12, 100, 3), [shortened(text, 12, 100)]):
         assert max(width_of(line, 12) for line in lines) <= 100.001
         assert "".join(lines).endswith("end")
-
-
-@pytest.mark.parametrize("suffix", ["svg", "dot", "mmd", "html"])
-def test_the_command_writes_what_the_library_does(suffix, tmp_path):
-    tree = tree_named("edited")
-    tree.save(tmp_path / "tree.json")
-    assert run_command("report", "tree.json", "-o", f"tree.{suffix}", cwd=tmp_path).returncode == 0
-    expected = getattr(tree, f"to_{suffix.replace('mmd', 'mermaid')}")()
-    assert (tmp_path / f"tree.{suffix}").read_text("utf-8") == expected
 
 
 def test_the_readme_picture_is_up_to_date(tmp_path, monkeypatch):

@@ -22,6 +22,7 @@ from tests.support import customers, from_counts, predictors_and
 
 AGE = Variable("age", ValueType.FLOAT, kind=Kind.CONTINUOUS, values=(25.0, 40.0))
 DAY = Variable("day", ValueType.DATE, kind=Kind.CONTINUOUS, values=(date(2024, 1, 31),))
+HOUR = Variable("hour", ValueType.INTEGER, kind=Kind.CONTINUOUS, values=(6, 8, 9))
 VISITS = Variable("visits", ValueType.INTEGER, kind=Kind.ORDINAL, values=(0, 1, 2, 3, 4))
 SHOP = Variable("shop", ValueType.TEXT, values=("a", "b", "c"), pooled=True)
 SCALE = Variable(
@@ -55,6 +56,11 @@ def cells(table, heading):
         (AGE, {"seen": (), "seen_missing": True}, "age is missing", "age: missing"),
         (AGE, {}, "age is not missing", "age: not missing"),
         (DAY, {"above": date(2024, 1, 31)}, "day > 2024-01-31", "day: after 2024-01-31"),
+        (AGE, {"above": 35.44663927476621}, "age > 35.44663927476621", "age: over 35.447"),
+        (AGE, {"up_to": 123456.78}, "age <= 123456.78", "age: up to 123456.78"),
+        (HOUR, {"above": 6, "up_to": 8}, "6 < hour <= 8", "hour: 7 to 8"),
+        (HOUR, {"above": 8, "up_to": 9}, "8 < hour <= 9", "hour: 9"),
+        (HOUR, {"above": 9, "seen_missing": True}, "(hour > 9 or missing)", "hour: 10 or more, or missing"),
         (VISITS, {"above": 0, "up_to": 3}, "0 < visits <= 3", "visits: 1 to 3"),
         (VISITS, {"above": 2}, "visits > 2", "visits: 3 or more"),
         (VISITS, {"up_to": 0}, "visits = 0", "visits: 0"),
@@ -115,6 +121,10 @@ def test_siblings_and_figures_far_apart_never_print_alike(seed):
         assert scale.text(a) != scale.text(b) or a == pytest.approx(b, rel=0.05)
 
 
+def test_an_interval_from_zero_has_the_decimals_of_its_upper_end():
+    assert Scale([0.13, 0.0], [], is_share=True, is_change=False).span(0.0, 0.00147) == "0.00% to 0.15%"
+
+
 def test_a_mean_near_zero_has_no_lift():
     frame = predictors_and(customers(), "spend")
     tree = grown(frame.assign(spend=frame.spend - frame.spend.mean() + 0.01), "spend")
@@ -161,6 +171,7 @@ def test_a_top_two_box_names_both_classes():
 def test_the_advice_on_a_blocked_split_works():
     frame = from_counts({"usual": (2500, 2500), "odd": (0, 40)})
     [size] = re.findall(r"blocked a much stronger split on x at node 0 .* min_child=(\d+)", prose(grown(frame, "y")))
+    assert "size limit blocked a stronger split" in grown(frame, "y").to_svg()
     assert grown(frame, "y", min_child=int(size)).model.root.split.column == "x"
 
 
@@ -198,7 +209,7 @@ def test_a_sample_is_named_wherever_the_tree_is_shown():
 def test_a_comparison_prints_both_groups_the_difference_and_parts_that_add_up():
     rows = trial()
     tree = grown(rows, "bought", compare="arm", baseline="control")
-    assert "diff = treated minus control in the share with bought = 1, in points (not a ratio)" in str(tree)
+    assert "diff = treated minus control in the share with bought = 1, in points" in str(tree)
     ios = rows[rows.device == "iOS"].groupby("arm").bought
     (control, treated), margin = ios.mean(), 1.96 * (ios.var() / ios.count()).sum() ** 0.5
     expected = [f"{control:.1%}", f"{treated:.1%}", f"{100 * (treated - control):+.1f}", f"{100 * margin:.1f}"]

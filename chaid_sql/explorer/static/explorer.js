@@ -19,7 +19,7 @@ let isEditing = false;
 function show(next) {
   if (next.version !== state?.version) {
     state = next;
-    byId("figures").innerHTML = next.figures;
+    for (const part of ["legend", "figures"]) byId(part).innerHTML = next[part];
     byId("python-code").textContent = next.python;
     for (const name of ["undo", "redo"]) {
       byId(name).ariaDisabled = !next[name];
@@ -63,7 +63,7 @@ async function loadPart(name) {
 function replaceKeepingFocus(part, html) {
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
   part.innerHTML = html;
-  if (byId("split-editor")) byId("split-editor").open = sessionStorage.editorOpen === "true";
+  for (const details of part.querySelectorAll("details")) details.open = sessionStorage.getItem(details.id) === "true";
   if (!focused) return;
   (byId(focused.id) ?? part).focus({ preventScroll: true });
 }
@@ -176,9 +176,8 @@ byId("focus")?.addEventListener("change", ({ target }) => {
   change(`edit/${state.version}`, { action: "focus", classes: target.value.split(",").map(Number) });
 });
 
-panel.addEventListener("toggle", ({ target }) => {
-  if (target.id === "split-editor") sessionStorage.editorOpen = target.open;
-}, { capture: true });
+// What the user has opened stays open from node to node.
+panel.addEventListener("toggle", ({ target }) => sessionStorage.setItem(target.id, target.open), { capture: true });
 
 enableRegrouping(panel, edit);
 

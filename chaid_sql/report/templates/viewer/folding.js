@@ -80,7 +80,7 @@ class FoldingTree {
     const bottom = node.children.reduce((next, child) => this.#place(child, next), top);
     const [first, last] = [node.children[0].middle, node.children.at(-1).middle];
     node.middle = Math.max(node.middle, Math.min((first + last) / 2, first + REACH));
-    return bottom;
+    return Math.max(bottom, node.middle + node.height / 2 + GAP);
   }
 
   #move(node) {
