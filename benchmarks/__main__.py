@@ -1,11 +1,15 @@
 """Time chaid_sql and its peers side by side, and print Markdown tables. The tables are made on first use."""
 
 import argparse
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from benchmarks import peers, tables
+from benchmarks.suite import suite
 from benchmarks.timing import Timing, timed, timed_command
 from benchmarks.variants import Variant, growing, large_variants, small_variants, using
 
@@ -28,6 +32,22 @@ def against_peers(arguments: argparse.Namespace) -> Iterator[Row]:
     for action in ("evaluate", "predict", "score"):
         timing = timed(using, path, action, runs=arguments.runs)
         yield [f"`{action}`", f"{timing.seconds:.2f}", "", f"{timing.seconds / floor.seconds:.1f}x the read"]
+
+
+def unlike_tables(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["table", "rows", "one read", "chaid_sql", "peak MB", "LightGBM", "peak MB", "times faster"]
+    ratios = []
+    for name, make in suite(arguments.folder, arguments.rows).items():
+        if arguments.match not in name:
+            continue
+        path = make()
+        floor = timed(peers.read_once, path, runs=arguments.runs)
+        ours = timed(growing, Variant(path), runs=arguments.runs)
+        theirs = timed(peers.lightgbm_tree, path, runs=arguments.runs)
+        ratios.append(theirs.seconds / ours.seconds)
+        rows = f"{pq.read_metadata(path).num_rows:,}"
+        yield [name, rows, f"{floor.seconds:.2f}", *figures(ours), *figures(theirs), f"{ratios[-1]:.1f}"]
+    yield ["mean", *[""] * 6, f"{statistics.mean(ratios):.1f}"]
 
 
 def variants(arguments: argparse.Namespace) -> Iterator[Row]:
@@ -69,6 +89,7 @@ def figures(timing: Timing) -> Row:
 
 
 SECTIONS: dict[str, Callable[[argparse.Namespace], Iterator[Row]]] = {
+    "suite": unlike_tables,
     "peers": against_peers,
     "variants": variants,
     "small": small,
@@ -79,7 +100,7 @@ SECTIONS: dict[str, Callable[[argparse.Namespace], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="the sections to run")
-    parser.add_argument("--match", default="", help="run only the variants whose names hold this text")
+    parser.add_argument("--match", default="", help="run only the tables or variants whose names hold this text")
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=2, help="the best run counts")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()) / "chaid_sql_benchmarks")

@@ -1,5 +1,5 @@
--- bin_ends.sql and bin_ends_in_cells.sql as one statement, for an engine that charges a statement once for a column,
--- however often it is read. The second's rows take the shape of the first's, with no cases.
+-- bin_ends.sql and bin_ends_in_cells.sql as one statement, so that the source is read, or charged for, only once.
+-- The second's rows take the shape of the first's, with no cases.
 WITH chaid_value_counts AS (
   SELECT * FROM :counted_values AS chaid_values
 ),

@@ -65,11 +65,8 @@ class BreakFinder:
         self.rule = rule
         self.grids = [grids[each.name] for each in requests] if grids else []
         self.value_type = requests[0].variable.value_type
-        self._stored_values: Expr | None = None
-        self._is_at_once = bool(grids) and plan.workspace.counting.rereads_are_free
 
     def profiles(self) -> Profiles:
-        self._store_values()
         by_item = self._bin_rows({})
         # A cell with a bin's worth of cases may hold a very common value, which moves all the ranks.
         if crowded := _cells_where(by_item, stands_alone=True):
@@ -135,9 +132,8 @@ class BreakFinder:
         ends: dict[int, list[tuple[float, Any]]] = defaultdict(list)
         if not (open_cells := _cells_where(by_item, stands_alone=False)):
             return ends
-        self.plan.has_reread |= self._stored_values is None
-        # Stored values keep their items' numbers. Otherwise only the columns that have an open cell are read.
-        items = list(range(len(self.requests)) if self._stored_values else open_cells)
+        self.plan.has_reread = True
+        items = list(open_cells)
         constants = [
             (
                 position,
@@ -184,17 +180,14 @@ class BreakFinder:
             codes=tuple(sorted(int(row.code) for row in present if row.code is not None)),
         )
 
-    def _store_values(self) -> None:
-        """Keep the counted values where they are far fewer than the rows, so that a second look reads only them."""
-        items = range(len(self.requests))
+    @property
+    def _is_at_once(self) -> bool:
+        """Whether one statement also looks inside the open cells. It can keep its counted values if they are few."""
         rows = self.plan.population.row_count
         are_few = all(grid.distinct is not None and not grid.has_many_values(rows) for grid in self.grids)
-        if self.grids and are_few and self.plan.workspace.may_write:
-            self._stored_values = self.plan.workspace.store(self._values([self._counted(item) for item in items]))
+        return bool(self.grids) and (are_few or self.plan.workspace.counting.rereads_are_free)
 
     def _values(self, columns: Sequence[Counted]) -> Expr:
-        if self._stored_values:
-            return self._stored_values.copy()
         return counted_values(self.plan, self.plan.population.rows, columns, self.value_type)
 
     def _groups_by_cell(self, item: int) -> bool:

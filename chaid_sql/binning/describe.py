@@ -21,6 +21,7 @@ from chaid_sql.model import limits
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.variables import Column, Kind, LeftOut, Variable
+from chaid_sql.targets.census import Population
 
 _REASONS = {
     Verdict.TOO_MANY: "identifier-like: a key with too many values",
@@ -59,8 +60,9 @@ def describe_columns(
     plan.workspace.report("Finding categories and breaks")
     about_target, requests = request_for_target(target, settings), predictor_requests(settings, candidates, by)
     plan.keep_sample([each.name for each in (*candidates, *([by] if by else []))])
-    profiler = Profiler(plan, [about_target, *requests])
-    found = profiler.profiles([about_target], BinRule(isolates_common=True))
+    flag = _flag_profile(plan.population) if about_target.most else None
+    profiler = Profiler(plan, requests if flag else [about_target, *requests])
+    found = {target.name: flag} if flag else profiler.profiles([about_target], BinRule(isolates_common=True))
     target_variable = _target(target, settings, found[target.name])
     rule = BinRule(isolates_common=not settings.rules.spss_bins)
     found |= profiler.profiles(requests, rule.with_tails_for(found[target.name].commonest, plan.population.n))
@@ -76,6 +78,14 @@ def describe_columns(
         left_out=tuple(each for each in described if isinstance(each, LeftOut)),
         notes=tuple(_note_on_codes(name, found[name].codes) for name in measured if found[name].codes),
     )
+
+
+def _flag_profile(population: Population) -> ColumnProfile | None:
+    """Return the profile of a target that holds just 0 and 1, which the census has already counted."""
+    if population.ones is None:
+        return None
+    commonest = max(population.ones, population.n - population.ones) / population.n
+    return ColumnProfile(values=(0, 1), distinct=2, commonest=commonest)
 
 
 def _target(column: Column, settings: Settings, profile: ColumnProfile) -> Variable:

@@ -9,6 +9,7 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.values import Value, ValueType
 from chaid_sql.model.variables import Column, Kind
+from chaid_sql.targets.registry import needed_kind
 
 # A kind, or the values of an ordinal variable in their order.
 Declared = Kind | tuple[Value, ...] | None
@@ -23,8 +24,8 @@ def declared_kind(column: Column, settings: Settings) -> Declared:
     if column.name in settings.kinds:
         kind = settings.kinds[column.name]
         return order if kind is Kind.ORDINAL and order else kind
-    if column.name == settings.target and settings.per:
-        return Kind.CONTINUOUS
+    if column.name == settings.target and (needed := needed_kind(settings)):
+        return needed
     if isinstance(settings.bins_for(column.name), tuple) and not order:
         return None
     return order if order and len(order) <= settings.max_categories else column.declared_kind

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sqlglot import Expr
+
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.sources.opening import OpenSource
 from chaid_sql.sql.relations import Rows
@@ -16,6 +18,7 @@ _MOST_PROFILE_READS = 3
 _IDENTIFIER_READS = 3
 # A sample that is not stored is read twice for the grids, and for a pilot's count and three levels.
 _UNSTORED_SAMPLE_READS = 6
+_MOST_SAMPLED = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,10 @@ class Thresholds:
     # From here on the breaks come from a histogram, and a sample steers the work.
     large_rows: int = 100_000
     # A pilot tree costs time for each code of each predictor, and saves time for each row.
-    pilot_rows: int = 400_000
+    pilot_rows: int = 100_000
     sample_rows: int = 32_768
+    # Codes are cheap to sample, and an engine draws them in blocks.
+    spread_sample_rows: int = 200_000
     # A sample of a wide table has fewer rows.
     sample_values: int = 1_300_000
 
@@ -67,6 +72,12 @@ class Plan:
         size = most_rows or min(self.thresholds.sample_rows, self.thresholds.sample_values // len(names))
         select = self.workspace.counting.sample(self.population.rows, names, size, size / self.population.row_count)
         return None if select is None else Rows(select)
+
+    def spread_sample(self, table: Expr) -> Rows | None:
+        """Store a sample from all over a scratch table, if the engine can draw one."""
+        share = min(self.thresholds.spread_sample_rows / self.population.row_count, _MOST_SAMPLED)
+        sample = self.workspace.sampled(table, share, seed=0)
+        return None if sample is None else Rows(self.workspace.store(Rows(sample).keep()))
 
     def wants_pilot(self, sizes: Sequence[int]) -> bool:
         """Say whether guessing the splits is likely to save more than it costs, for predictors of these sizes."""

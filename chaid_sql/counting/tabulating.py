@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -24,6 +25,7 @@ from chaid_sql.sql.counting.totals import Shape
 from chaid_sql.sql.expressions import column, internal_column, number
 from chaid_sql.sql.relations import Rows
 from chaid_sql.targets.base import AnyTarget
+from chaid_sql.targets.columns import count_of_cases
 
 __all__ = ["Scan", "Tabulator"]
 
@@ -50,12 +52,17 @@ class Tabulator:
         counted = plan.population.cases.target
         self.predictors = tuple(predictors) or (Variable(counted.name, counted.value_type, kind=Kind.CONTINUOUS),)
         self._stored: CodedRows | None = None
+        self._table: Expr | None = None
         self._numbers_repeats: bool | None = None
 
     @property
     def sizes(self) -> list[int]:
         """The number of each predictor's codes."""
         return [variable.size for variable in self.predictors]
+
+    @property
+    def is_stored(self) -> bool:
+        return self._stored is not None
 
     def expect(self, scans: int, *, likely: int | None = None) -> None:
         """Store the coded rows if that pays, given the most scans that may be left and how many are likely."""
@@ -79,6 +86,22 @@ class Tabulator:
         extended.predictors = (*self.predictors, *variables)
         return extended
 
+    def of_first_rows(self) -> "Tabulator | None":
+        """Return a tabulator of the first rows that the engine comes to, which a sorted source makes untypical."""
+        population = self.plan.population
+        sample = self.plan.sample([each.name for each in self.predictors])
+        if sample is None:
+            return None
+        return self._of_sample(sample, Rows(sample.select(population.cases.frequencies() | {"chaid_one": number(1)})))
+
+    def of_spread_sample(self) -> "Tabulator | None":
+        """Return a tabulator of a sample from all over the stored rows."""
+        if not (self._stored and self._table and (sample := self.plan.spread_sample(self._table))):
+            return None
+        tabulator = self._of_sample(sample, sample)
+        tabulator._stored = replace(self._stored, select=sample.keep())
+        return tabulator
+
     def scan(self, scan: Scan) -> Cells:
         """Return cells of shape ``(measure, slice, part, code)``, with the predictors' codes end to end."""
         parts, first_slots = len(scan.centres), [0, *accumulate(self.sizes)]
@@ -101,6 +124,15 @@ class Tabulator:
                 self._fill(sums, table)
         self._check(np.add.reduceat(sums[CASES], first_slots[:-1], axis=2)[:, :, list(tabulated)], scan)
         return self.target.cells(sums)
+
+    def _of_sample(self, sample: Rows, frequencies: Rows) -> "Tabulator":
+        # A sample's steps would read as the real tree's. The copy shares the session and its scratch tables.
+        quiet, whole = copy(self.workspace), self.plan.population
+        quiet.progress = None
+        counts = {"chaid_rows": count_of_cases(has_frequency=False), "chaid_cases": whole.design.count()}
+        [(rows, cases)] = quiet.fetch(frequencies.select(counts))
+        population = replace(whole, rows=sample, row_count=rows, n=int(cases or 0))
+        return Tabulator(Plan(quiet, population), self.target, self.predictors)
 
     def _pack_bits(self, keys: int) -> int:
         def bits_within(groups: int) -> int:
@@ -163,7 +195,8 @@ class Tabulator:
         return self._store(dealt) if stores and (self._numbers_repeats or not is_stored) else dealt
 
     def _store(self, select: Expr) -> Expr:
-        return Rows(self.workspace.store(select)).keep()
+        self._table = self.workspace.store(select)
+        return Rows(self._table).keep()
 
     def _fill(self, sums: Cells, table: pa.Table) -> None:
         """Put a statement's totals in their places. A NULL is a value that was not there when its column was binned."""

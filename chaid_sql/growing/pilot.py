@@ -1,11 +1,8 @@
 """Guess a tree's predictors from a pilot tree on a sample, so that one scan can serve several levels."""
 
 import math
-from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 
-from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.tabulating import Tabulator
 from chaid_sql.growing.grower import PilotTree, grow_trees
 from chaid_sql.growing.growing_tree import GrowingTree
@@ -13,9 +10,6 @@ from chaid_sql.growing.spec import TreeSpec, Use
 from chaid_sql.model.cells import CASES
 from chaid_sql.model.errors import InputError, SourceChangedError
 from chaid_sql.model.tree import Node, StopReason
-from chaid_sql.sql.expressions import number
-from chaid_sql.sql.relations import Rows
-from chaid_sql.sql.templates import fill
 
 # Every part is a set of tables to fetch, and slows the scan a little.
 _MOST_PARTS = 256
@@ -30,15 +24,18 @@ def pilot_for(tabulator: Tabulator, spec: TreeSpec) -> PilotTree | None:
     plan, depth = tabulator.plan, min(spec.levels - 1, _DEEPEST)
     if depth <= (spec.by is not None) or not plan.wants_pilot(tabulator.sizes):
         return None
-    if (sample := plan.sample([each.name for each in tabulator.predictors])) is None:
-        return None
     plan.workspace.report("Planning from a sample")
-    # A sample may be empty, or differ between two statements. That costs only the guess.
-    with suppress(InputError, SourceChangedError):
-        pilot = _grown_on(sample, tabulator, replace(spec, max_depth=spec.max_depth - (spec.levels - depth)))
-        guess = guess_from_tree(pilot, tabulator, depth)
-        return replace(guess, is_sure=guess.depth == spec.levels - 1 and _is_convincing(pilot, depth))
-    return None
+    tabulator.expect(spec.levels, likely=1)
+    # A sure guess from the source's first rows saves storing the codes at all.
+    pilot = None if tabulator.is_stored else _grown_on(tabulator.of_first_rows(), tabulator, spec, depth)
+    if pilot is None or not _has_typical_rows(pilot):
+        tabulator.expect(spec.levels)
+        pilot = _grown_on(tabulator.of_spread_sample(), tabulator, spec, depth) or pilot
+    if pilot is None:
+        return None
+    guess = guess_from_tree(pilot, tabulator, depth)
+    is_clear = all(_is_clear(node, pilot.spec) for node in pilot.nodes.values() if node.depth < depth)
+    return replace(guess, is_sure=guess.depth == spec.levels - 1 and is_clear and _has_typical_rows(pilot))
 
 
 def guess_from_tree(tree: GrowingTree, tabulator: Tabulator, deepest: int) -> PilotTree:
@@ -50,31 +47,25 @@ def guess_from_tree(tree: GrowingTree, tabulator: Tabulator, deepest: int) -> Pi
     return guess
 
 
-def _grown_on(sample: Rows, tabulator: Tabulator, spec: TreeSpec) -> GrowingTree:
-    # The pilot's steps would read as the real tree's. The copy shares the session and its scratch tables.
-    quiet = copy(tabulator.workspace)
-    quiet.progress = None
-    whole = tabulator.plan.population
-    counts = sample.select(whole.cases.frequencies() | {"chaid_one": number(1)})
-    [(rows, cases)] = quiet.fetch(
-        Rows(counts).select({"chaid_rows": fill("COUNT(*)"), "chaid_n": whole.design.count()})
-    )
-    if not rows:
-        raise SourceChangedError
-    population = replace(whole, rows=sample, row_count=rows, n=int(cases))
-    pilot = GrowingTree(replace(spec, share=population.n / whole.n, uses=(Use.TRAINING,), keeps_groups=False))
-    grow_trees(Tabulator(Plan(quiet, population), tabulator.target, tabulator.predictors), [pilot])
+def _grown_on(sample: Tabulator | None, whole: Tabulator, spec: TreeSpec, depth: int) -> GrowingTree | None:
+    """Grow ``depth`` levels on a sample. One that is empty, or differs between two statements, costs only the guess."""
+    if sample is None or not sample.plan.population.n:
+        return None
+    share, max_depth = sample.plan.population.n / whole.plan.population.n, spec.max_depth - (spec.levels - depth)
+    pilot = GrowingTree(replace(spec, max_depth=max_depth, share=share, uses=(Use.TRAINING,), keeps_groups=False))
+    try:
+        grow_trees(sample, [pilot])
+    except (InputError, SourceChangedError):
+        return None
     return pilot
 
 
-def _is_convincing(pilot: GrowingTree, depth: int) -> bool:
-    """Say whether the whole source will probably split as the pilot did."""
+def _has_typical_rows(pilot: GrowingTree) -> bool:
+    """The first rows of a sorted source lack most values of the column that it is sorted by."""
     if not pilot.root.parts:
         return False
-    # The first rows of a sorted source lack most values of the column that it is sorted by.
     seen = pilot.root.parts.table()[CASES].any(axis=0)
-    is_typical = all(seen[pilot.spec.codes(each)].mean() > 0.5 for each in range(len(pilot.spec.predictors)))
-    return is_typical and all(_is_clear(node, pilot.spec) for node in pilot.nodes.values() if node.depth < depth)
+    return all(seen[pilot.spec.codes(each)].mean() > 0.5 for each in range(len(pilot.spec.predictors)))
 
 
 def _is_clear(node: Node, spec: TreeSpec) -> bool:
