@@ -24,7 +24,7 @@ from chaid_sql.targets.census import Population, count_cases
 
 # An engine's own sampling may draw blocks of neighbouring rows. This many rows hold enough blocks to stand for a
 # sorted table too, and the sample is then drawn from them row by row.
-_ROWS_IN_BLOCKS = 1_000_000
+_ROWS_IN_BLOCKS = 500_000
 # Drawing blocks saves too little if it keeps more than this share.
 _MOST_SHARE_IN_BLOCKS = 0.5
 # A sample from blocks is drawn again, row by row, if its target is this many standard errors from the table's.
