@@ -33,7 +33,7 @@ def response_figures(tree: TreeModel, totals: Totals, prefix: str = "") -> Recor
 
 def group_figures(tree: TreeModel, totals: Totals) -> Record:
     """Return ``response_figures``, after the size and the response of each side if the tree compares two."""
-    figures = target_of(tree).figures(totals) if tree.compared else {}
+    figures = target_of(tree).figures(totals)
     sides = {name: figure for name, figure in figures.items() if name.startswith(("baseline_", "compared_"))}
     return sides | response_figures(tree, totals)
 

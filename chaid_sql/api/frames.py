@@ -10,7 +10,7 @@ from chaid_sql.analysis import risk
 from chaid_sql.analysis.classes import named_focus, profit_by_class
 from chaid_sql.analysis.gains import Record, gains_by_node, gains_by_percentile
 from chaid_sql.model.checks import number_within
-from chaid_sql.model.errors import InputError, unknown_name
+from chaid_sql.model.errors import unknown_name
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.targets.registry import target_of
 
@@ -62,8 +62,7 @@ def focused(tree: TreeModel, focus: object) -> TreeModel:
     codes = named_focus(tree.target, focus)
     if codes is None or codes == tree.focus:
         return tree
-    if tree.compared:
-        raise InputError("A comparison's splits depend on its focus. Grow another tree with that focus=.")
+    target_of(tree).check_refocusing()
     folds = tree.cross_validation
     if folds and (isinstance(codes, tuple) or isinstance(tree.focus, tuple)):
         # With several classes in focus the AUC is theirs, and the folds' trees are gone.

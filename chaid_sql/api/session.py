@@ -9,7 +9,7 @@ from chaid_sql.api.keywords import ReadKeywords
 from chaid_sql.api.origin import Origin
 from chaid_sql.api.progress import watched
 from chaid_sql.backends.workspace import Workspace
-from chaid_sql.growing.session import Session as CodedRows
+from chaid_sql.growing.session import Session as OpenRows
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import Query
 from chaid_sql.model.tree import Node, TreeModel
@@ -23,7 +23,7 @@ class Session:
     that was edited from it.
     """
 
-    rows: CodedRows
+    rows: OpenRows
     origin: Origin
     is_open: bool = True
 
@@ -34,7 +34,7 @@ class Visit:
 
     workspace: Workspace
     origin: Origin
-    held: CodedRows | None = None
+    held: OpenRows | None = None
     earlier_queries: int = 0
 
     @property
@@ -42,14 +42,14 @@ class Visit:
         """The statements that this call has sent."""
         return self.workspace.engine.queries[self.earlier_queries :]
 
-    def rows_of(self, tree: TreeModel, node: Node) -> CodedRows:
-        return self.held or CodedRows(self.workspace, tree, self.origin.where, only=node)
+    def rows_of(self, tree: TreeModel, node: Node) -> OpenRows:
+        return self.held or OpenRows(self.workspace, tree, self.origin.where, only=node)
 
 
 @contextmanager
 def open_session(tree: TreeModel, origin: Origin) -> Iterator[Session]:
     with watched(origin, stays_open=True) as workspace:
-        session = Session(CodedRows(workspace, tree, origin.where), origin)
+        session = Session(OpenRows(workspace, tree, origin.where), origin)
         session.rows.store()
         try:
             yield session

@@ -14,11 +14,9 @@ from chaid_sql.growing.session import Session
 from chaid_sql.growing.spec import TreeSpec
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.tree import Node, StopReason, TreeModel
+from chaid_sql.model.tree import Node, TreeModel
 from chaid_sql.splitting.floor import SizeFloor
 from chaid_sql.splitting.splitter import Splitter
-
-_SMALLER_BRANCHES = "To allow smaller branches, pass a lower min_child, or give your own groups or breaks."
 
 
 def groups_at(session: Session, tree: TreeModel, node: Node, settings: Settings) -> list[PredictorGroups]:
@@ -42,7 +40,6 @@ def regrown(
     own_breaks = None
     if choice:
         choice = choice.checked(tree)
-        settings = replace(settings, min_parent=0, min_child=0 if choice.is_own else settings.min_child)
         if choice.breaks is not None:
             own_breaks = with_breaks(tree.variables[choice.column], choice.breaks)
     tabulator, spec, parts = session.open_node(tree, node, settings, own_breaks)
@@ -57,8 +54,7 @@ def regrown(
     top = replace(growing.nodes[0], totals=node.totals, test=node.test, name=node.name)
     if choice:
         if top.split is None:
-            advice = _SMALLER_BRANCHES if top.stop_reason is StopReason.MIN_CHILD else ""
-            raise InputError(f"Node {node.id} cannot be split: {top.stop_reason}. {advice}".strip())
+            raise InputError(f"Node {node.id} cannot be split: it is {top.stop_reason}.")
         top = replace(top, split=with_rest_as_default(top.split, tree.variables[choice.column], choice), by_hand=True)
     return _grafted(tree, node, growing.nodes | {0: top})
 
@@ -67,10 +63,9 @@ def _with_choice(spec: TreeSpec, choice: Choice) -> TreeSpec:
     names = [each.name for each in spec.searched]
     if choice.column not in names:
         raise InputError(f"{choice.column!r} now holds a value that is not in its order. Grow a new tree to use it.")
-    if not choice.is_own:
-        return replace(spec, top_rule=split_on(choice.column, required=True))
     predictor = names.index(choice.column) if choice.breaks is None else len(spec.predictors) - 1
-    return replace(spec, top_rule=own_rule(choice, spec, predictor))
+    rule = own_rule(choice, spec, predictor) if choice.is_own else split_on(choice.column, required=True)
+    return replace(spec, top_rule=rule, splits_small_top=True)
 
 
 def _grafted(tree: TreeModel, node: Node, branch: dict[int, Node]) -> TreeModel:

@@ -124,6 +124,8 @@ class GrowingTree:
             reason = StopReason.PURE
         elif open_node.depth >= min(spec.levels, MAX_DEPTH):
             reason = StopReason.MAX_DEPTH
+        elif spec.splits_small_top and self.is_top(open_node):
+            reason = None
         else:
             reason = open_node.floor.stop_reason(totals)
         node = Node(open_node.id, open_node.parent, open_node.depth, totals, stop_reason=reason, test=tested)

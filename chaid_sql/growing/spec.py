@@ -47,6 +47,8 @@ class TreeSpec:
     # The number of the predictor that gives the root a branch for each of its values.
     by: int | None = None
     top_rule: SplitRule | None = None
+    # Whether the rule is applied even to a top that is under the size limits.
+    splits_small_top: bool = False
     # The rows are this share of those that the size limits speak of.
     share: float = 1.0
     # The totals that size limits are taken from, where they are not those of the top.

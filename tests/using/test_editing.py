@@ -57,9 +57,16 @@ def test_a_predictor_may_be_named_in_another_case(stump):
 
 def test_the_advice_for_a_node_too_small_to_split_works(tree):
     small = min(tree.model.leaves, key=lambda leaf: leaf.n)
-    with pytest.raises(InputError, match="pass a lower min_child"):
+    with pytest.raises(InputError, match="A lower min_child allows"):
         tree.split(None, small.id, "noise", min_child=small.n)
     assert tree.split(None, small.id, "noise", min_child=5).model.nodes[small.id].split.column == "noise"
+
+
+def test_a_split_by_hand_leaves_the_other_predictors_groups_as_they_were(train):
+    tree = chaid_sql.grow(None, train, "churned", max_depth=1, min_child=900)
+    edited = tree.split(None, 0, "plan", groups=[["pro"]])
+    before, after = (each.groups(0).query("predictor != 'plan'").reset_index(drop=True) for each in (tree, edited))
+    pd.testing.assert_frame_equal(before, after)
 
 
 def test_own_groups_come_in_the_order_given_with_an_unadjusted_test(stump, train):
