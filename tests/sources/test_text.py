@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from collections import Counter
 
 import duckdb
 import numpy as np
@@ -9,8 +10,12 @@ import pandas as pd
 import pytest
 
 from chaid_sql import InputError, grow, load
+from chaid_sql.backends.workspace import Access, open_workspace
 from chaid_sql.cli import run
+from chaid_sql.model.settings import Settings
+from chaid_sql.sources.opening import open_for_growing
 from chaid_sql.sources.text import files, loading
+from chaid_sql.sources.text.table import TextTable
 from tests.support import AWKWARD_VALUES, assert_same_tree, awkward, leaf_sizes, shared
 
 LIMITS = {"min_parent": 40, "min_child": 20, "max_depth": 4}
@@ -127,13 +132,35 @@ def clean(frame):
     return tree
 
 
+@pytest.fixture
+def assert_reads_clean(frame, tmp_path):
+    """Check every value of every case. That is stricter than comparing trees, and quicker."""
+    values = frame.assign(joined=frame.joined.dt.date).astype(object).where(frame.notna(), None)
+    expected = Counter(values.itertuples(index=False, name=None))
+
+    def check(text, encoding="utf-8", reader=None):
+        (tmp_path / "saved.csv").write_bytes(text.encode(encoding))
+        with open_workspace(Access(None, tmp_path / "saved.csv", reader=reader or {})) as workspace:
+            rows = open_for_growing(workspace, Settings("y")).rows
+            cases = [tuple(row) for row in workspace.fetch(rows.keep(list(frame))) if row[-1] is not None]
+        assert Counter(cases) == expected
+
+    return check
+
+
 @pytest.mark.parametrize("form", SAME_TREE)
+def test_an_ordinary_form_gives_the_clean_values(frame, clean, assert_reads_clean, form, tmp_path):
+    assert_reads_clean(SAME_TREE[form](frame))
+    scored = scored_by_sql(clean, tmp_path / "saved.csv")
+    assert sum(scored.values()) == len(frame) + (form == "empty rows")
+    assert scored == leaf_sizes(clean) or form == "empty rows"
+
+
+@pytest.mark.parametrize("form", ["German", "R's row names", "titles and footnotes", "French months"])
 def test_an_ordinary_form_gives_the_clean_tree(frame, grown, clean, form, tmp_path):
     tree = grown(SAME_TREE[form](frame))
     assert_same_tree(tree, clean)
-    scored = scored_by_sql(tree, tmp_path / "saved.csv")
-    assert sum(scored.values()) == len(frame) + tree.model.dropped.missing_target
-    assert scored == leaf_sizes(clean) or form == "empty rows"
+    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
 
 
 WITH_AN_OPTION = {
@@ -150,17 +177,22 @@ WITH_AN_OPTION = {
 
 
 @pytest.mark.parametrize("form", WITH_AN_OPTION)
-def test_a_reader_option_works_and_is_not_needed(frame, grown, clean, form):
+def test_a_reader_option_works_and_is_not_needed(frame, assert_reads_clean, form):
     write, reader = WITH_AN_OPTION[form]
-    assert_same_tree(grown(write(frame)), clean)
-    assert_same_tree(grown(write(frame), reader=reader), clean)
+    assert_reads_clean(write(frame))
+    assert_reads_clean(write(frame), reader=reader)
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "cp1252"])
-def test_another_encoding_is_found_and_can_be_passed(frame, grown, clean, encoding, tmp_path):
-    assert_same_tree(grown(csv(frame), encoding, reader={"encoding": encoding}), clean)
-    assert_same_tree(tree := grown(csv(frame), encoding), clean)
-    assert scored_by_sql(tree, tmp_path / "saved.csv") == leaf_sizes(clean)
+def test_another_encoding_is_found_and_can_be_passed(frame, assert_reads_clean, clean, encoding, tmp_path):
+    assert_reads_clean(csv(frame), encoding, reader={"encoding": encoding})
+    assert_reads_clean(csv(frame), encoding)
+    assert scored_by_sql(clean, tmp_path / "saved.csv") == leaf_sizes(clean)
+
+
+def test_a_footer_or_another_encoding_needs_no_pass_over_the_lines(frame, assert_reads_clean, monkeypatch):
+    monkeypatch.setattr(TextTable, "cases", None)
+    assert_reads_clean(csv(frame, lineterminator="\r\n") + "\r\nSource: Müller\r\n", "cp1252")
 
 
 NEEDS_AN_OPTION = {
@@ -175,16 +207,16 @@ NEEDS_AN_OPTION = {
         "no header.*names=",
         {"names": "region,income,score,joined,member,y"},
     ),
-    "an odd separator": (lambda f: csv(f.replace("West, coast", "West"), sep="~"), "delim=", {"delim": "~"}),
+    "an odd separator": (lambda f: csv(f, sep="~"), "delim=", {"delim": "~"}),
 }
 
 
 @pytest.mark.parametrize("form", NEEDS_AN_OPTION)
-def test_the_message_names_the_option_that_gives_the_clean_tree(frame, grown, clean, form):
+def test_the_message_names_the_option_that_gives_the_clean_values(frame, grown, assert_reads_clean, form):
     write, message, reader = NEEDS_AN_OPTION[form]
     with pytest.raises(InputError, match=message):
         grown(write(frame))
-    assert leaf_sizes(grown(write(frame), reader=reader)) == leaf_sizes(clean)
+    assert_reads_clean(write(frame), reader=reader)
 
 
 @pytest.mark.parametrize(
@@ -317,8 +349,8 @@ def test_one_message_names_every_stray_word_and_its_advice_can_be_pasted(tmp_pat
     advice = re.search(r"(nullstr=\[.*?\]), .* missing=(\{.*?\})", capsys.readouterr().err)
     assert advice[1] == "nullstr=['90+', '<1']"
     for flags in (["--reader", advice[1]], ["--missing", advice[2]]):
-        assert run([*command, *flags]) == 0
-        assert "'90+' in x" in capsys.readouterr().out
+        assert run([*command, *flags, "--where", "x IS NULL"]) == 0
+        assert "123 cases" in capsys.readouterr().out
 
 
 def test_exported_sql_reads_a_name_with_a_line_break(frame, grown, clean, tmp_path):

@@ -18,14 +18,15 @@ _FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a`]|--|__|end\b|\d+ (rows|records)|.*
 class Body:
     """One pass over the records below a header, and what it met.
 
-    ``is_tidy`` stays true while DuckDB would read the same cases from the file itself. ``asides`` are the records
-    that were left out, other than blank lines, and ``totals`` the lines that look like totals but were kept.
+    ``first_untidy_line`` is the first that DuckDB would not read as it was read here. ``asides`` are the records that
+    were left out, other than blank lines, and ``totals`` the lines that look like totals but were kept.
     """
 
     def __init__(self, header: Header, *, pads_short_rows: bool) -> None:
         self._header, self._pads_short_rows = header, pads_short_rows
         self._size = len(header.names)
-        self.is_tidy = True
+        self.first_untidy_line: int | None = None
+        self.last_case_line = 0
         self.asides: list[Record] = []
         self.totals: list[int] = []
 
@@ -33,7 +34,8 @@ class Body:
         """Yield a field for every column of every case. Whether an odd row is a footnote shows only at the end."""
         waiting: list[Record] = []
         for record in records:
-            self.is_tidy &= record.is_regular
+            if not record.is_regular:
+                self._mark_untidy(record)
             if self._is_odd(record.fields):
                 waiting.append(record)
                 continue
@@ -70,9 +72,10 @@ class Body:
             is_blank = not _filled(record)
             if record.line in asides or (is_blank and asides and len(record.fields) >= self._size):
                 self.asides.append(record)
-                self.is_tidy = False
+                self._mark_untidy(record)
             elif is_blank and len(record.fields) < self._size:
-                self.is_tidy &= not record.fields and self._size > 1
+                if record.fields or self._size == 1:
+                    self._mark_untidy(record)
             else:
                 yield self._fitted(record)
 
@@ -94,6 +97,7 @@ class Body:
 
     def _fitted(self, record: Record) -> list[str]:
         fields, size = record.fields, self._size
+        self.last_case_line = record.line
         if len(fields) == size:
             return fields
         counts = (
@@ -103,8 +107,11 @@ class Body:
             raise InputError(f"{counts} Put quotes around any value that holds the separator, or name the new column.")
         if len(fields) < size and not self._pads_short_rows:
             raise InputError(f"{counts} If its last values are missing, pass the reader option null_padding=true.")
-        self.is_tidy = False
+        self._mark_untidy(record)
         return fields[:size] + [""] * (size - len(fields))
+
+    def _mark_untidy(self, record: Record) -> None:
+        self.first_untidy_line = min(record.line, self.first_untidy_line or record.line)
 
 
 def _filled(record: Record) -> list[str]:

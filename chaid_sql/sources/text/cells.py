@@ -15,19 +15,20 @@ from chaid_sql.sources.duckdb_readers import constant, reader_call
 from chaid_sql.sources.locations import partitions
 from chaid_sql.sources.text.conversion import TEXT
 from chaid_sql.sources.text.header import Header
+from chaid_sql.sources.text.records import COMPRESSIONS
 from chaid_sql.sources.text.table import TextTable
 from chaid_sql.sql.expressions import any_of, binary, call, case, column, internal_column, named, negated, number
 from chaid_sql.sql.relations import Rows
 from chaid_sql.sql.templates import template
 
 
-def cells_to_load(tables: Sequence[TextTable], folder: Path | None, *, copies_all: bool = False) -> Rows:
+def cells_to_load(tables: Sequence[TextTable], folder: Path | None) -> Rows:
     """Read tidy files in place, and the others from copies in ``folder``; or without one, by SQL alone."""
     alike: dict[str, list[tuple[str, dict[str, Any], TextTable]]] = defaultdict(list)
     selects = []
     for at, table in enumerate(tables):
         path, options = table.path, table.reader_options()
-        if copies_all or not table.layout.is_tidy:
+        if not table.layout.is_tidy:
             if folder is None:
                 selects.append(_split_by_sql(table))
                 continue
@@ -62,7 +63,7 @@ def _split_by_sql(table: TextTable) -> Expr:
     """Split a file into records and fields with patterns, which is slow, but needs no tidy copy."""
     deque(table.cases(), maxlen=0)
     layout, quote = table.layout, table.layout.quote
-    if Path(table.path).suffix.lower() in (".gz", ".zst", ".bz2") or layout.escape not in ("", quote):
+    if Path(table.path).suffix.lower() in COMPRESSIONS or layout.escape not in ("", quote):
         raise _beyond_sql(table)
     separator = re.escape(layout.delimiter) if layout.delimiter else r" \t"
     quoted = f" *{quote}(?:[^{quote}]|{quote}{quote})*{quote}[^{separator}\\n]*|" if quote else ""

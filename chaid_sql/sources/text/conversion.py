@@ -38,9 +38,10 @@ def value_of(text: Expr, form: ColumnFormat) -> Expr:
     if form.patterns:
         text = _with_english_months(text) if form.translates_months else text
         text = call("TRY_STRPTIME", text, constant(form.patterns))
-    elif form.decimal_mark:
-        text = _bare_number(text, form.decimal_mark)
-    return exp.TryCast(this=text, to=_data_type(form.sql_type))
+    # Patterns are slow, so they take only the numbers that are left, such as (12) and 1 200.
+    forms = [_without_marks(text.copy(), form), _bare_number(text, form.decimal_mark)] if form.decimal_mark else [text]
+    casts = [exp.TryCast(this=each, to=_data_type(form.sql_type)) for each in forms]
+    return call("COALESCE", *casts) if form.decimal_mark else casts[0]
 
 
 def is_misfit(text: Expr, value: Expr, form: ColumnFormat) -> Expr:
@@ -68,6 +69,13 @@ def checked_value(cell: Expr, form: ColumnFormat, name: str) -> Expr:
     value = value_of(text.copy(), form)
     failure = call("ERROR", constant(f"A value of {name} is written in a new way. Export this SQL again."))
     return case([(is_misfit(text, value.copy(), form), failure)], value)
+
+
+def _without_marks(text: Expr, form: ColumnFormat) -> Expr:
+    for old, new in ((form.unit, ""), (other_mark(form.decimal_mark), ""), (form.decimal_mark, ".")):
+        if old != new:
+            text = call("REPLACE", text, constant(old), constant(new))
+    return text
 
 
 def _bare_number(text: Expr, decimal_mark: str) -> Expr:

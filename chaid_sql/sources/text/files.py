@@ -157,22 +157,21 @@ def _load(
     workspace.report("Reading the file")
     is_large = _size(table.path for table in tables) > LARGE_BYTES
 
-    def load(*, copies_all: bool) -> TypedRows:
-        needs_folder = copies_all or not all(table.layout.is_tidy for table in tables)
-        folder = workspace.scratch_folder() / uuid4().hex if needs_folder else None
-        cells = cells_to_load(tables, folder, copies_all=copies_all)
+    def load() -> TypedRows:
+        is_tidy = all(table.layout.is_tidy for table in tables)
+        cells = cells_to_load(tables, None if is_tidy else workspace.scratch_folder() / uuid4().hex)
         with _without_raw_rows(request.source):
             return Loader(workspace, request, options, cells, tables[0].layout.delimiter).load(names, is_large=is_large)
 
     try:
-        return load(copies_all=False)
+        return load()
     except MalformedText:
         # On the user's connection the failure may have ended a transaction, in which nothing more can run.
         if not workspace.engine.is_embedded:
             raise
     for table in tables:
-        table.layout = replace(table.layout, is_tidy=False)
-    return load(copies_all=True)
+        table.distrust_sample()
+    return load()
 
 
 @contextmanager

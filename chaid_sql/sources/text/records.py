@@ -13,7 +13,7 @@ import pyarrow as pa
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import TextLayout
 
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 _CHUNK_BYTES = 1 << 20
 _TAIL_BYTES = 8192
 _LONGEST_FIELD = 2_000_000
@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
 
 def open_bytes(path: str) -> IO[bytes]:
-    compression = _COMPRESSIONS.get(PurePath(path).suffix.lower())
+    compression = COMPRESSIONS.get(PurePath(path).suffix.lower())
     return cast(IO[bytes], io.BufferedReader(pa.input_stream(path, compression=compression)))
 
 

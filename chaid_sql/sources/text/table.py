@@ -4,13 +4,14 @@ import codecs
 import csv
 import io
 import re
+import shutil
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -19,7 +20,16 @@ from chaid_sql.model.sources import TextLayout
 from chaid_sql.sources.text.body import Body
 from chaid_sql.sources.text.header import TOP_ROWS, choose_delimiter, find_header
 from chaid_sql.sources.text.options import TextOptions
-from chaid_sql.sources.text.records import chunks_of, decoded, encoding_of, open_bytes, records_of, sample_of
+from chaid_sql.sources.text.records import (
+    COMPRESSIONS,
+    Record,
+    chunks_of,
+    decoded,
+    encoding_of,
+    open_bytes,
+    records_of,
+    sample_of,
+)
 
 _IN_SINGLE_QUOTES = re.compile(r"'[^']*'([\s,;|]+'[^']*')+")
 
@@ -27,8 +37,8 @@ _IN_SINGLE_QUOTES = re.compile(r"'[^']*'([\s,;|]+'[^']*')+")
 class TextTable:
     """A file's layout, found from a sample of it.
 
-    DuckDB reads a tidy file where it lies. It loses rows of some untidy ones without a word, so those are first written
-    again, through Python's csv module. ``expected`` are names, in lower case, of which the header should hold one.
+    DuckDB reads a tidy file where it lies. It loses rows of some untidy ones without a word, so it gets a tidy copy of
+    those. ``expected`` are names, in lower case, of which the header should hold one.
     """
 
     def __init__(self, path: str, options: TextOptions, expected: Collection[str], sample_bytes: int) -> None:
@@ -38,56 +48,80 @@ class TextTable:
             encoding = options.encoding or encoding_of([sample])
             stream = decoded(io.BytesIO(sample), encoding)
             lines = list(stream)
-            layout = self._dialect(lines[: (options.skip or 0) + TOP_ROWS], TextLayout(encoding), expected)
+            top_size = (options.skip or 0) + TOP_ROWS
+            layout = self._dialect(lines[:top_size], TextLayout(encoding), expected)
             records = records_of(lines, layout, options.comment)
-            top = list(islice(records, min((options.skip or 0) + TOP_ROWS, len(lines) // (1 if is_whole else 2) + 1)))
+            top = list(islice(records, min(top_size, len(lines) // (1 if is_whole else 2) + 1)))
             self.header = find_header([record.fields for record in top], options, expected)
             self.body = Body(self.header, pads_short_rows=options.null_padding)
-            try:
-                deque(self.body.cases(chain(top[self.header.skip :], records)), maxlen=0)
-            except InputError:
-                # A sample may be cut inside a quoted value, and its last lines have the wrong numbers.
-                if is_whole:
-                    raise
-                self.body.is_tidy = False
-        is_tidy = (
-            self.body.is_tidy
-            and all(record.is_regular for record in top)
-            and not isinstance(stream.newlines, tuple)
-            and (encoding == "utf-8" or (encoding == "utf-16" and sample.startswith(codecs.BOM_UTF16_LE)))
-            and bool(layout.delimiter)
-            and options.strict_mode
-            and not options.comment
-            and (Path(path).suffix in (".gz", ".zst") or Path(path).suffix.lower() not in (".gz", ".zst", ".bz2"))
-        )
+            footer = self._footer_of(lines, chain(top[self.header.skip :], records), is_whole=is_whole)
+        is_standard = layout.delimiter and options.strict_mode and not options.comment
+        # The text below the last case, or None if the cases themselves need tidying.
+        self._footer = footer if is_standard and all(record.is_regular for record in top) else None
+        has_one_line_end = not isinstance(stream.newlines, tuple)
         self.layout = replace(
             layout,
             skip=self.header.skip,
             has_header=bool(self.header.cells),
             has_plain_header=self.header.cells == self.header.names and not self.header.extra_rows,
-            is_tidy=is_tidy,
+            is_tidy=self._footer == "" and has_one_line_end and _duckdb_decodes(path, encoding, sample),
         )
 
     def reader_options(self) -> dict[str, Any]:
         """Return the options with which DuckDB reads the file, if it is tidy."""
-        layout = self.layout
-        options = {"delim": layout.delimiter, "quote": layout.quote, "escape": layout.escape, "skip": layout.skip}
-        return options if layout.encoding == "utf-8" else options | {"encoding": layout.encoding}
+        encoding = self.layout.encoding
+        return self._splitting_options() | ({} if encoding == "utf-8" else {"encoding": encoding})
+
+    def distrust_sample(self) -> None:
+        """Have every line checked, after DuckDB met one that the sample did not foretell."""
+        self._footer, self.layout = None, replace(self.layout, is_tidy=False)
 
     def cases(self) -> Iterator[list[str]]:
         """Read every case of the whole file."""
-        with self._naming_the_file(), open_bytes(self.path) as stream:
-            self.layout = replace(self.layout, encoding=self._options.encoding or encoding_of(chunks_of(self.path)))
-            records = records_of(decoded(stream, self.layout.encoding), self.layout, self._options.comment)
+        with self._text() as text:
+            records = records_of(text, self.layout, self._options.comment)
             self.body = Body(self.header, pads_short_rows=self._options.null_padding)
             yield from self.body.cases(islice(records, self.layout.skip, None))
 
     def write_copy(self, copy: Path) -> dict[str, Any]:
-        """Write the cases as standard CSV, and return the options with which DuckDB reads that."""
+        """Write a tidy copy in UTF-8, and return the options with which DuckDB reads that."""
         copy.parent.mkdir(parents=True, exist_ok=True)
+        if self._footer is not None and self._copy_above(self._footer.encode(), copy):
+            return self._splitting_options()
         with copy.open("w", encoding="utf-8", newline="") as text:
             csv.writer(text, lineterminator="\n").writerows(self.cases())
         return {"delim": ",", "quote": '"', "escape": '"', "skip": 0}
+
+    def _copy_above(self, footer: bytes, copy: Path) -> bool:
+        """Copy the text without splitting it, which is many times faster. Say whether it did end in the footer."""
+        with self._text() as text, copy.open("w", encoding="utf-8", newline="") as written:
+            shutil.copyfileobj(text, written)
+        with copy.open("rb+") as content:
+            end = content.seek(-len(footer), io.SEEK_END)
+            is_footer = content.read() == footer
+            content.truncate(end)
+        return is_footer
+
+    def _footer_of(self, lines: list[str], records: Iterable[Record], *, is_whole: bool) -> str | None:
+        try:
+            deque(self.body.cases(records), maxlen=0)
+        except InputError:
+            # A sample may be cut inside a quoted value, and its last lines have the wrong numbers.
+            if is_whole:
+                raise
+            return None
+        first = self.body.first_untidy_line or len(lines) + 1
+        return "".join(lines[first - 1 :]) if first > self.body.last_case_line else None
+
+    def _splitting_options(self) -> dict[str, Any]:
+        layout = self.layout
+        return {"delim": layout.delimiter, "quote": layout.quote, "escape": layout.escape, "skip": layout.skip}
+
+    @contextmanager
+    def _text(self) -> Iterator[IO[str]]:
+        with self._naming_the_file(), open_bytes(self.path) as stream:
+            self.layout = replace(self.layout, encoding=self._options.encoding or encoding_of(chunks_of(self.path)))
+            yield decoded(stream, self.layout.encoding)
 
     def _dialect(self, lines: list[str], layout: TextLayout, expected: Collection[str]) -> TextLayout:
         options = self._options
@@ -116,6 +150,14 @@ class TextTable:
             ) from None
         except (InputError, OSError, pa.ArrowException) as error:
             raise InputError(f"Cannot read {self.path}. {error}") from None
+
+
+def _duckdb_decodes(path: str, encoding: str, sample: bytes) -> bool:
+    """DuckDB knows few encodings, and of the compressions only two, by their endings in lower case."""
+    ending = Path(path).suffix
+    if ending.lower() in COMPRESSIONS and ending not in (".gz", ".zst"):
+        return False
+    return encoding == "utf-8" or (encoding == "utf-16" and sample.startswith(codecs.BOM_UTF16_LE))
 
 
 def _regular(lines: Iterable[str], layout: TextLayout) -> int:
