@@ -11,6 +11,7 @@ from chaid_sql.model.roles import ROLES, choose_predictors, resolve_names
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.sources import Reading
 from chaid_sql.model.variables import Column
+from chaid_sql.sources.labels import entry_for
 from chaid_sql.sql import Expr
 from chaid_sql.sql.dialects import Dialect
 from chaid_sql.sql.relations import Rows
@@ -61,10 +62,18 @@ class SourceRequest:
         )
         wanted = predictors - set(map(str.casefold, settings.exclude))
         wanted |= {str(getattr(settings, role)).casefold() for role in (*ROLES, "first") if getattr(settings, role)}
-        where = (self.where or "").casefold().replace('""', '"')
-        used = [name for name in names if folded[name] in wanted or folded[name] in where]
+        used = [name for name in names if folded[name] in wanted or self._is_in_where(name)]
         # Rows with no column cannot be counted.
         return used or list(names[:1])
+
+    def only_passes_on(self, name: str) -> bool:
+        """Say whether scoring is known to do no more with a column than copy it to the result."""
+        if self.settings or not (self.earlier and self.earlier.layout):
+            return False
+        return entry_for(name, self.earlier.formats) is None and not self._is_in_where(name)
+
+    def _is_in_where(self, name: str) -> bool:
+        return name.casefold() in (self.where or "").casefold().replace('""', '"')
 
     def expected_names(self) -> set[str]:
         """Return names, in lower case, by which a file's header can be told from the rows above it."""

@@ -281,6 +281,14 @@ def test_the_next_file_is_read_as_the_first_was(frame, grown, tmp_path):
     assert duckdb.sql(before_it_exists).df().chaid_node.value_counts().to_dict() == expected
 
 
+def test_scoring_passes_other_columns_on_as_they_are_written(frame, grown, tmp_path):
+    tree = grown(csv(frame.assign(country="NA", fee="5%", due="01/02/2024")), exclude=["country", "fee", "due"])
+    assert tree.score(None, tmp_path / "saved.csv", into=str(tmp_path / "scored.parquet")) == len(frame)
+    for scored in (pd.read_parquet(tmp_path / "scored.parquet"), duckdb.sql(tree.to_sql(tmp_path / "saved.csv")).df()):
+        assert scored[["country", "fee", "due"]].drop_duplicates().to_numpy().tolist() == [["NA", "5%", "01/02/2024"]]
+    assert tree.score(None, tmp_path / "saved.csv", into=str(tmp_path / "few.csv"), where="fee < 6") == len(frame)
+
+
 def test_a_mistyped_column_is_refused_before_the_file_is_read(grown, frame, monkeypatch):
     monkeypatch.setattr(loading.Loader, "load", None)
     with pytest.raises(InputError, match="Did you mean 'income'"):

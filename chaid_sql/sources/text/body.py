@@ -104,7 +104,10 @@ class Body:
             f"Line {record.line:,} has {len(fields)} field{'' if len(fields) == 1 else 's'}, but the table has {size}."
         )
         if len(fields) > self._header.width or "".join(fields[size:]).strip():
-            raise InputError(f"{counts} Put quotes around any value that holds the separator, or name the new column.")
+            advice = "Put quotes around any value that holds the separator, or name the new column."
+            if size == 1:
+                advice += " If the file has another separator, pass it as the reader option delim=."
+            raise InputError(f"{counts} {advice}")
         if len(fields) < size and not self._pads_short_rows:
             raise InputError(f"{counts} If its last values are missing, pass the reader option null_padding=true.")
         self._mark_untidy(record)

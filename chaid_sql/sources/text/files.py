@@ -1,9 +1,7 @@
 """Text files of any separator, encoding and ending: the source kind that ties the steps together."""
 
-import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
@@ -11,7 +9,7 @@ from uuid import uuid4
 from sqlglot import Expr, exp
 
 from chaid_sql.backends.workspace import Access, Workspace, open_workspace
-from chaid_sql.model.errors import ChaidError, InputError
+from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import ColumnFormat, Reading
 from chaid_sql.model.variables import Kind
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest, with_unread
@@ -21,6 +19,13 @@ from chaid_sql.sources.locations import Location, partitions
 from chaid_sql.sources.parquet import uneven_files
 from chaid_sql.sources.text.cells import cells_to_load
 from chaid_sql.sources.text.conversion import checked_value
+from chaid_sql.sources.text.duckdb_rules import (
+    MalformedText,
+    duckdb_reader,
+    open_by_duckdb,
+    reader_keeping_labels,
+    without_raw_rows,
+)
 from chaid_sql.sources.text.loading import Loader, TypedRows
 from chaid_sql.sources.text.notes import ENCODING_NOTE, layout_notes, value_notes
 from chaid_sql.sources.text.options import TextOptions
@@ -34,12 +39,6 @@ CHECKED_BYTES = 2_000_000
 SAMPLE_BYTES = 200_000
 # Past this much text the typed rows are kept in a file, not in memory.
 LARGE_BYTES = 20_000_000
-# Left to guess, DuckDB would drop rows that start with #, miss late quotes, and round a late 1.5 among whole numbers.
-_CAREFUL = {"comment": "", "quote": '"', "sample_size": -1, "files_to_sniff": -1}
-
-
-class MalformedText(InputError):
-    """DuckDB could not split a line."""
 
 
 class TextFiles(SourceKind):
@@ -60,7 +59,9 @@ class TextFiles(SourceKind):
         if location.is_bucket:
             request = replace(request, source=_downloaded(location, workspace.scratch_folder() / uuid4().hex))
         if options is None or not request.source.is_local:
-            return self._open_as_duckdb_would(workspace, request)
+            return replace(
+                open_by_duckdb(workspace, request), reading=Reading(self.name, plain_options(request.options))
+            )
         tables, names = _tables(request, options)
         typed = _load(workspace, request, options, tables, _in_use(request, tables[0], names))
         header = tables[0].header
@@ -83,29 +84,15 @@ class TextFiles(SourceKind):
 
     def from_clause(self, request: SourceRequest, dialect: Dialect) -> Expr:
         options = TextOptions.of(request.options)
-        if options is None or (request.source.is_absent and not (request.earlier and request.earlier.layout)):
-            return _duckdb_reader(request)
         if request.source.is_absent:
-            return _read_like_the_last(request, dialect)
-        tables, names = _tables(request, options)
+            is_layout_known = options and request.earlier and request.earlier.layout
+            return _read_like_the_last(request, dialect) if is_layout_known else duckdb_reader(request)
         with open_workspace(Access(None, None, temp_tables=False)) as workspace:
+            if options is None:
+                return reader_keeping_labels(workspace, request)
+            tables, names = _tables(request, options)
             typed = _load(workspace, request, options, tables, names)
         return select_from(cells_to_load(tables, None), _exported_columns(typed.formats, dialect))
-
-    def _open_as_duckdb_would(self, workspace: Workspace, request: SourceRequest) -> OpenSource:
-        """An option that only DuckDB's reader knows leaves the whole reading to it."""
-        rows = Rows(_duckdb_reader(request))
-        with _without_raw_rows(request.source):
-            if workspace.may_write:
-                rows = Rows(workspace.store(rows.keep()), columnar=True)
-            columns = workspace.describe(rows.relation)
-            if len(request.source.files) > 1:
-                # The reader would drop a column that the first file lacks.
-                united = _duckdb_reader(replace(request, options={**request.options, "union_by_name": True}))
-                for name in {each.name for each in workspace.describe(united)} - {each.name for each in columns}:
-                    raise uneven_files(name, str(request.source))
-        reading = Reading(self.name, plain_options(request.options))
-        return OpenSource(rows, columns, is_costly=not workspace.may_write, reading=reading)
 
 
 def _tables(request: SourceRequest, options: TextOptions) -> tuple[list[TextTable], list[str]]:
@@ -160,7 +147,7 @@ def _load(
     def load() -> TypedRows:
         is_tidy = all(table.layout.is_tidy for table in tables)
         cells = cells_to_load(tables, None if is_tidy else workspace.scratch_folder() / uuid4().hex)
-        with _without_raw_rows(request.source):
+        with without_raw_rows(request.source):
             return Loader(workspace, request, options, cells, tables[0].layout.delimiter).load(names, is_large=is_large)
 
     try:
@@ -172,28 +159,6 @@ def _load(
     for table in tables:
         table.distrust_sample()
     return load()
-
-
-@contextmanager
-def _without_raw_rows(location: Location) -> Iterator[None]:
-    """DuckDB's message about a line quotes the whole of it, with the columns that the user excluded."""
-    try:
-        yield
-    except ChaidError as error:
-        if not re.search(r"CSV Error|CSV Parser|(?i:when sniffing|unicode)", str(error)):
-            raise
-        line = re.search(r"Line: (\d+)", str(error))
-    else:
-        return
-    place = f"line {int(line[1]):,}" if line else "a line"
-    raise MalformedText(
-        f"Cannot read {location}: {place} does not fit the rest of the file, or the reader options. "
-        "To have every line checked and tidied, pass only the reader option strict_mode=false."
-    )
-
-
-def _duckdb_reader(request: SourceRequest) -> Expr:
-    return reader_call("read_csv", request.source.patterns(), _CAREFUL | dict(request.options))
 
 
 def _read_like_the_last(request: SourceRequest, dialect: Dialect) -> Expr:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from chaid_sql.model.errors import InputError
@@ -35,6 +36,7 @@ class FormatChooser:
     def __init__(self, request: SourceRequest, options: TextOptions, delimiter: str) -> None:
         self._settings, self._options, self._delimiter = request.settings, options, delimiter
         self._earlier = request.earlier.formats if request.earlier else {}
+        self._only_passes_on = request.only_passes_on
         self._marks_seen: set[str] = set()
         self._orders_seen: set[str] = set()
 
@@ -61,6 +63,16 @@ class FormatChooser:
 
     def choose(self, name: str, tallies: Sequence[Tally]) -> ColumnFormat:
         """Return a column's format, or raise UnclearColumn."""
+        if not self._only_passes_on(name):
+            return self._to_use(name, tallies)
+        # Nothing says how such a column was read, so it must lose no word or unit, such as NA for Namibia.
+        with suppress(UnclearColumn):
+            form = self._to_use(name, tallies)
+            if form.sql_type != TEXT and not form.unit:
+                return form
+        return ColumnFormat(TEXT, self._options.nullstr, is_padded=any(each.is_padded for each in tallies))
+
+    def _to_use(self, name: str, tallies: Sequence[Tally]) -> ColumnFormat:
         kind = entry_for(name, self._settings.kinds) if self._settings else None
         text = self.as_text(tallies, kind if isinstance(kind, tuple) else ())
         earlier, given = entry_for(name, self._earlier), entry_for(name, self._options.types)

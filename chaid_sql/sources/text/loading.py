@@ -16,6 +16,7 @@ from chaid_sql.model.errors import InputError
 from chaid_sql.model.sources import ColumnFormat
 from chaid_sql.sources.base import SourceRequest
 from chaid_sql.sources.duckdb_readers import constant, reader_call, select_from
+from chaid_sql.sources.labels import entry_for
 from chaid_sql.sources.text.conversion import PADDING, TEXT, is_misfit, text_of, value_of
 from chaid_sql.sources.text.formats import FormatChooser, UnclearColumn
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
@@ -130,9 +131,9 @@ class Loader:
         return ""
 
     def _matters(self, name: str) -> bool:
-        """A column that scoring only passes on stays text if it is unclear."""
+        """Say whether a column is known to be used. Any other stays text if it is unclear."""
         earlier = self._request.earlier
-        return self._request.settings is not None or (earlier is not None and name in earlier.formats)
+        return bool(self._request.settings or (earlier and entry_for(name, earlier.formats)))
 
     def _give_up_on(self, names: Sequence[str]) -> None:
         """Deal with values that have the right shape and are still no date or time, such as 31/02/2024 or 25:30."""
