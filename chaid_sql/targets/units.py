@@ -43,7 +43,10 @@ class Slots:
 
     ``strata`` gives each slot's stratum, and ``sizes`` each stratum's number of independent draws: slots if they
     ``are_clusters``, or else cases. ``by_hash`` pairs each unit's hash with its slot, in order. Where it is empty, a
-    hash's remainder is its slot.
+    remainder of the hash's square is its slot.
+
+    Hashes of consecutive ids fall in a regular pattern, which would hide a trend in the ids from the variance. Their
+    squares do not.
     """
 
     are_clusters: bool
@@ -59,7 +62,8 @@ class Slots:
     def index(self) -> Expr:
         """Return a row's slot, from its row values."""
         if not self.by_hash:
-            return binary(exp.Mod, internal_column(UNIT), len(self.strata))
+            square = times(cast(internal_column(UNIT), Type.BIGINT), internal_column(UNIT))
+            return cast(binary(exp.Mod, binary(exp.Mod, square, _PRIME), len(self.strata)), Type.INT)
         bounds = [number(unit_hash) for unit_hash, _ in self.by_hash[:-1]]
         return search(internal_column(UNIT), bounds, [number(slot) for _, slot in self.by_hash])
 
@@ -121,7 +125,7 @@ def _deal_clusters(units: Sequence[Unit], most_strata: int, most_in_stratum: int
     """Combine the strata, and deal each one's clusters in turn, as a grouped jackknife does."""
     ranks = {stratum: rank for rank, stratum in enumerate(dict.fromkeys(unit.stratum_hash for unit in units))}
     members: dict[int, list[Unit]] = defaultdict(list)
-    for unit in units:
+    for unit in sorted(units, key=lambda each: (each.stratum_hash, each.hash**2 % _PRIME)):
         members[ranks[unit.stratum_hash] % most_strata].append(unit)
     strata: list[int] = []
     by_hash: dict[int, int] = {}

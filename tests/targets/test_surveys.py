@@ -152,3 +152,10 @@ def test_with_many_clusters_a_strong_flag_still_beats_a_weak_predictor_of_many_g
     assert clustered.split.column == "flag"
     # The rows are independent, so the two tests differ only by the error of a variance from 32 slots.
     assert 0.5 < clustered.winner.log_p / plain.winner.log_p < 2
+
+
+@pytest.mark.parametrize("clusters", [1000, 20_000])
+def test_a_trend_in_the_clusters_numbers_counts_as_variance(conn, clusters):
+    frame = pd.DataFrame({"unit": np.arange(clusters), "y": np.linspace(0, 1, clusters)})
+    root = grow(conn, frame, "y", cluster="unit").model.root.totals
+    assert math.sqrt(root.variance) == pytest.approx(frame.y.sem(), rel=0.25)
