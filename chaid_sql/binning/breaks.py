@@ -183,9 +183,9 @@ class BreakFinder:
     @property
     def _is_at_once(self) -> bool:
         """Whether one statement also looks inside the open cells. It can keep its counted values if they are few."""
-        rows = self.plan.population.row_count
+        rows, counting = self.plan.population.row_count, self.plan.workspace.counting
         are_few = all(grid.distinct is not None and not grid.has_many_values(rows) for grid in self.grids)
-        return bool(self.grids) and (are_few or self.plan.workspace.counting.rereads_are_free)
+        return bool(self.grids) and ((are_few and counting.keeps_ctes) or counting.rereads_are_free)
 
     def _values(self, columns: Sequence[Counted]) -> Expr:
         return counted_values(self.plan, self.plan.population.rows, columns, self.value_type)

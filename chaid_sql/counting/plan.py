@@ -81,11 +81,11 @@ class Plan:
 
     def wants_pilot(self, sizes: Sequence[int]) -> bool:
         """Say whether guessing the splits is likely to save more than it costs, for predictors of these sizes."""
-        if not self.workspace.may_write:
-            return self.population.row_count >= self.thresholds.pilot_rows
-        # Stored codes are scanned so quickly that only a great many rows repay a pilot.
-        mean_size = sum(sizes) / len(sizes)
-        return not self.is_billed and self.population.row_count >= self.thresholds.pilot_rows * mean_size
+        may_write, least_rows = self.workspace.may_write, float(self.thresholds.pilot_rows)
+        if may_write and self.workspace.counting.storing_is_cheap:
+            # Stored codes are scanned so quickly that only a great many rows repay a pilot.
+            least_rows *= sum(sizes) / len(sizes)
+        return self.population.row_count >= least_rows and not (may_write and self.is_billed)
 
     def stores_codes(self, scans: int, likely: int) -> bool:
         """Say whether to store the coded rows, given the most scans that may be left and how many are likely."""

@@ -52,6 +52,8 @@ class CountingSql:
     storing_is_cheap = False
     # Whether a filter on one column of a columnar source skips the blocks that hold no match.
     filters_skip_blocks = False
+    # Whether a CTE that is used twice is computed once.
+    keeps_ctes = True
     # Whether a statement pays only once for rows that it reads twice.
     rereads_are_free = False
 
