@@ -20,6 +20,8 @@ HANDFUL = 10
 _NOTABLE_SHARE = 0.04
 # No more labels than this are sorted to find the commonest, unless the column is known to have few enough.
 _MOST_SORTED = 100_000
+# The second is for the rarest labels of a column that was given a kind.
+MOST_READS_FOR_LABELS = 2
 
 
 class _LabelRow(NamedTuple):

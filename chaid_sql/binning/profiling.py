@@ -10,10 +10,10 @@ from chaid_sql.binning.bins import BinRule
 from chaid_sql.binning.breaks import BreakFinder
 from chaid_sql.binning.grids import Grid, grids_for
 from chaid_sql.binning.guesses import confirmed_guesses
-from chaid_sql.binning.labels import find_labels, labels_query
+from chaid_sql.binning.labels import MOST_READS_FOR_LABELS, find_labels, labels_query
 from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, Verdict, batches
 from chaid_sql.binning.values import most_columns
-from chaid_sql.counting.plan import Plan
+from chaid_sql.counting.plan import MOST_READS_FOR_BREAKS, MOST_READS_TO_IDENTIFY, Plan
 
 
 class Profiler:
@@ -48,6 +48,21 @@ class Profiler:
             *(labels_query(self.plan, batch) for batch in self._batches(labelled)),
             *(finder.first_query() for finder in finders),
         ]
+
+    def most_queries(self, requests: Sequence[ProfileRequest]) -> int:
+        """Return how many statements ``profiles`` may read the source with."""
+        queries = 0
+        for batch in self._batches(requests):
+            suspects = sum(each.detects_identifiers for each in batch)
+            if batch[0].bins:
+                # Columns with very many values are read apart, and so are suspects that turn out to be innocent.
+                groups = min(len(batch), 2) + min(suspects, 2)
+                queries += groups * MOST_READS_FOR_BREAKS + suspects * MOST_READS_TO_IDENTIFY
+            else:
+                queries += MOST_READS_FOR_LABELS + suspects
+            # A guess takes a look at the sample and a check.
+            queries += 0 if self.plan.is_billed or all(each.is_capped for each in batch) else 2
+        return queries
 
     def _breaks(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
         """Columns with very many values are read apart from those whose counted values are worth keeping."""

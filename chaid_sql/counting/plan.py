@@ -12,12 +12,12 @@ from chaid_sql.targets.census import Population
 
 # Without a scratch table, a small source on a server is scanned at most this often.
 _FEW_SCANS = 3
-# A column's profile takes a histogram, perhaps another with a crowded cell opened, and the cells that hold a break.
-_MOST_PROFILE_READS = 3
-# A column that might be an identifier is profiled once more, after an estimate and an exact count.
-_IDENTIFIER_READS = 3
-# A sample that is not stored is read twice for the grids, and for a pilot's count and three levels.
-_UNSTORED_SAMPLE_READS = 6
+# Breaks take a histogram, perhaps another with a crowded cell opened, and the cells that hold a break.
+MOST_READS_FOR_BREAKS = 3
+# A column that might be an identifier takes an estimate and an exact count.
+MOST_READS_TO_IDENTIFY = 2
+# A sample that is not stored is read twice for the grids, once to guess, and for a pilot's count and three levels.
+_UNSTORED_SAMPLE_READS = 7
 _MOST_SAMPLED = 0.05
 
 
@@ -99,10 +99,17 @@ class Plan:
 
     def most_reads(self, scans: int) -> int:
         """Return how many statements may read a predictor, those that read only a sample included."""
+        # A guess may fail its check. A suspected identifier has its histogram before it is judged, and again after.
+        profile = (not self.is_billed) + 1 + MOST_READS_TO_IDENTIFY + MOST_READS_FOR_BREAKS
+        return profile + self.most_counting_reads(scans)
+
+    def most_counting_reads(self, scans: int) -> int:
+        """Return how often the source may be sampled, or scanned for its codes."""
         if self.stores_codes(scans, scans):
-            return _MOST_PROFILE_READS + _IDENTIFIER_READS + (1 if self.is_billed else 2)
+            # A sample, a scan for a pilot that seemed sure, and the scratch table.
+            return 1 if self.is_billed else 3
         # One more read looks for repeated rows before a holdout is drawn.
-        return _MOST_PROFILE_READS + _IDENTIFIER_READS + _UNSTORED_SAMPLE_READS + 1 + scans
+        return _UNSTORED_SAMPLE_READS + 1 + scans
 
 
 def read_once(workspace: Workspace, opened: OpenSource, names: Sequence[str]) -> Rows:

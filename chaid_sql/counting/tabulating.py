@@ -8,21 +8,21 @@ from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import Expr
+from sqlglot import exp
 
-from chaid_sql.counting.coding import CodedRows, RowCoder, word_name
-from chaid_sql.counting.compact import store_compactly
-from chaid_sql.counting.layout import BYTE, WORD_BITS, Layout
+from chaid_sql.counting.coding import CodedRows, RowCoder
+from chaid_sql.counting.encoding import Encoder
+from chaid_sql.counting.layout import BYTE, Layout
 from chaid_sql.counting.level_query import LevelQuery, Scan
 from chaid_sql.counting.plan import Plan
-from chaid_sql.counting.sides import SIDE, Sides
+from chaid_sql.counting.sides import Sides
 from chaid_sql.model.cells import CASES, Cells
 from chaid_sql.model.errors import InputError, SourceChangedError
 from chaid_sql.model.limits import MAX_LEVEL_CELLS
 from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.sql.counting.routes import drops_rows, forks_by_depth
 from chaid_sql.sql.counting.totals import Shape
-from chaid_sql.sql.expressions import column, internal_column, number
+from chaid_sql.sql.expressions import number
 from chaid_sql.sql.relations import Rows
 from chaid_sql.targets.base import AnyTarget
 from chaid_sql.targets.columns import count_of_cases
@@ -52,8 +52,7 @@ class Tabulator:
         counted = plan.population.cases.target
         self.predictors = tuple(predictors) or (Variable(counted.name, counted.value_type, kind=Kind.CONTINUOUS),)
         self._stored: CodedRows | None = None
-        self._table: Expr | None = None
-        self._numbers_repeats: bool | None = None
+        self._encoder = Encoder(plan, target, sides)
 
     @property
     def sizes(self) -> list[int]:
@@ -66,8 +65,7 @@ class Tabulator:
 
     def expect(self, scans: int, *, likely: int | None = None) -> None:
         """Store the coded rows if that pays, given the most scans that may be left and how many are likely."""
-        # Hashed rows are first looked over for repeats, which is one more scan.
-        looks = int(bool(self.sides and self.sides.hashes_rows and self._numbers_repeats is None))
+        looks = int(self._encoder.must_look_for_repeats)
         if self.plan.stores_codes(scans + looks, (likely or scans) + looks):
             self.store()
 
@@ -76,9 +74,8 @@ class Tabulator:
         if self._stored or not self.workspace.may_write:
             return
         self.workspace.report("Encoding the rows")
-        layout = Layout().with_words(dict(enumerate(self.sizes)), WORD_BITS)
         kept = [each.name for each in self.predictors if each.has_thresholds] if keep_values else []
-        self._stored = self._from_source(layout, kept, stores=True)
+        self._stored = self._encoder.stored(self.predictors, kept)
 
     def extended(self, variables: Sequence[Variable]) -> "Tabulator":
         """Return a tabulator of the same rows with more predictors: ordered columns with other breaks."""
@@ -96,7 +93,8 @@ class Tabulator:
 
     def of_spread_sample(self) -> "Tabulator | None":
         """Return a tabulator of a sample from all over the stored rows."""
-        if not (self._stored and self._table and (sample := self.plan.spread_sample(self._table))):
+        sample = self.plan.spread_sample(self._encoder.table) if self._encoder.table else None
+        if sample is None or self._stored is None:
             return None
         tabulator = self._of_sample(sample, sample)
         tabulator._stored = replace(self._stored, select=sample.keep())
@@ -151,52 +149,14 @@ class Tabulator:
         unstored = {each: self.predictors[each].size for each in needed if each not in stored.field_of}
         layout = stored.with_words(unstored, pack_bits)
         if self._stored is None:
-            return self._from_source(layout, [], stores=False)
+            return self._encoder.unstored(self.predictors, layout)
         if not unstored:
             return self._stored
         coder = RowCoder(self.workspace.counting)
         words = coder.words(layout, layout.word_bits.keys() - stored.word_bits.keys(), self.predictors)
         select = coder.select(Rows(self._stored.select), words)
-        select.append("expressions", Rows(select).keep().expressions[0])
+        select.append("expressions", exp.Star())
         return CodedRows(select, layout, self._stored.values)
-
-    def _from_source(self, layout: Layout, kept: Sequence[str], *, stores: bool) -> CodedRows:
-        """Code the source's rows. The columns named in ``kept`` come along as they are."""
-        population, coder = self.plan.population, RowCoder(self.workspace.counting)
-        values = self.target.row_values(population.cases, coder.code)
-        columns = coder.words(layout, layout.word_bits, self.predictors) | values
-        columns |= {f"chaid_kept{position}": column(name) for position, name in enumerate(kept)}
-        select = coder.select(population.rows, columns | (self.sides.row_values() if self.sides else {}))
-        if stores and self.plan.is_billed:
-            sizes = {word_name(word): 2**bits for word, bits in layout.word_bits.items()} | coder.sizes_of(values)
-            if self.sides:
-                select, sizes[SIDE] = self._dealt(self.sides, select, list(columns), stores=False), self.sides.count
-            select = store_compactly(self.workspace, select, list(columns), sizes)
-        elif self.sides:
-            select = self._dealt(self.sides, select, list(columns), stores=stores)
-        elif stores:
-            select = self._store(select)
-        if kept:
-            select = Rows(select).keep()
-            for position, name in enumerate(kept):
-                select.append("expressions", internal_column(f"chaid_kept{position}").as_(name, quoted=True))
-        return CodedRows(select if stores else self.workspace.counting.fenced(select), layout, tuple(values))
-
-    def _dealt(self, sides: Sides, hashed: Expr, names: Sequence[str], *, stores: bool) -> Expr:
-        """Give each row its side. Numbering the repeats is dear, so rows are stored again if they need it."""
-        if stores and sides.hashes_rows and not sides.always_numbers_repeats:
-            hashed = self._store(hashed)
-            is_stored = True
-        else:
-            is_stored = False
-        if self._numbers_repeats is None:
-            self._numbers_repeats = sides.numbers_repeats(hashed)
-        dealt = sides.dealt(hashed, names, numbers_repeats=self._numbers_repeats)
-        return self._store(dealt) if stores and (self._numbers_repeats or not is_stored) else dealt
-
-    def _store(self, select: Expr) -> Expr:
-        self._table = self.workspace.store(select)
-        return Rows(self._table).keep()
 
     def _fill(self, sums: Cells, table: pa.Table) -> None:
         """Put a statement's totals in their places. A NULL is a value that was not there when its column was binned."""

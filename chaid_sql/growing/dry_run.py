@@ -82,15 +82,17 @@ def plan_growth(workspace: Workspace, settings: Settings) -> DryRun:
     columns = [each.name for each in opened.columns if each.name in in_use]
     # In a wide table a scan takes several statements, and each reads the predictors that the tree has split on.
     statements_a_scan = math.ceil(max(len(candidates), 1) / workspace.dialect.most_items)
-    most_reads = plan.most_reads(_most_scans(settings, target) * statements_a_scan) + workspace.dialect.is_untyped
+    scans = _most_scans(settings, target) * statements_a_scan
+    # The census, the types of an untyped table, and the lists of compared groups and of sampling units.
+    opening = 1 + workspace.dialect.is_untyped + bool(cases.compare) + bool(cases.cluster or cases.strata)
+    profiling = profiler.most_queries([about_target]) + profiler.most_queries(requests)
     likely_reads = plan.likely_reads(max(settings.max_depth, 1))
     one_read = workspace.estimate_bytes(opened.rows.keep(columns))
-    checks = sum(each.detects_identifiers for each in requests)
     return DryRun(
         dialect=workspace.dialect.name,
         columns=tuple(columns),
-        most_queries=len(first) * plan.most_reads(0) + most_reads + 2 * checks,
-        most_reads=most_reads,
+        most_queries=opening + profiling + plan.most_counting_reads(scans),
+        most_reads=plan.most_reads(scans) + workspace.dialect.is_untyped,
         makes_scratch_tables=workspace.may_write,
         first_queries=tuple(redacted(workspace.dialect.render(each)) for each in first),
         likely_reads=likely_reads,

@@ -16,6 +16,7 @@ PRIVATE = {
     "rare phones": ("if(i % 100 = 7, '+1-555-' || (1000000 + i), '')", r"555-\d{7}", None),
     "rare names": ("if(i % 100 = 7, 'Person_' || i // 500, if(i % 4 > 1, 'web', 'shop'))", r"Person_\d", None),
     "a few addresses": ("if(i % 2000 = 7, 'u' || i || '@corp.com', NULL)", "@corp", "identifier-like"),
+    "addresses in runs": ("'u' || i // 50 || '@corp.com'", "@corp", "e-mail addresses"),
     "names of four rows": ("'Person_' || i // 4", r"Person_\d", "identifier-like"),
     "phones as integers": ("4150000000 + (hash(i) % 9000000)::BIGINT * 97", r"\b4\d{9}\b", "identifier-like: long"),
     "cards": (CARD, r"\b4\d{15}\b", "identifier-like: long"),

@@ -92,6 +92,15 @@ def test_a_right_guess_serves_three_levels_with_one_scan(tmp_path, as_large, tem
     assert max(node.depth for node in tree.model.nodes) == 3
 
 
+def test_a_sorted_source_gets_its_pilot_from_all_over_the_stored_codes(tmp_path, as_large, monkeypatch):
+    monkeypatch.setattr("chaid_sql.counting.plan._MOST_SAMPLED", 0.6)
+    target = f"({tables.uniform(60)} < 0.1 + 0.5 * (n6 > 3)::INT + 0.25 * n0 + 0.05 * n1)::INT"
+    tree = grow(None, tables.base_table(tmp_path / "t.parquet", ROWS, target=target, order_by="n6"), "y")
+    [codes] = [re.search(r'"chaid_\w+"', sql)[0] for sql in source_reads(tree) if "chaid_word0" in sql]
+    assert sum("chaid_slot" in query.sql and codes in query.sql for query in tree.queries) == 1
+    assert max(node.depth for node in tree.model.nodes) == 3
+
+
 @pytest.mark.parametrize("rows", [5000, ROWS])
 def test_depth_costs_no_more_reads_when_a_temporary_table_is_allowed(tmp_path, as_large, rows):
     path = tables.base_table(tmp_path / "deep.parquet", rows, columns=tables.predictors(decimals=12))
