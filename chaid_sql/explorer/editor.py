@@ -12,11 +12,13 @@ from chaid_sql.explorer.script import Script
 from chaid_sql.growing.edit import groups_at
 from chaid_sql.growing.session import Session
 from chaid_sql.model.errors import ChaidError, InputError
-from chaid_sql.model.tree import Node, TreeModel
+from chaid_sql.model.tree import Node, StopReason, TreeModel
 from chaid_sql.model.variables import Variable
 from chaid_sql.report.captions import STOP_REASONS
 
 NO_DATA = "This needs the data. Start the explorer again, and give it the tree's source too."
+# A node that stopped for one of these cannot be split by hand either.
+_HOPELESS = (StopReason.PURE, StopReason.CONSTANT)
 
 
 class OpenData(Protocol):
@@ -66,9 +68,8 @@ class Editor:
             raise InputError(NO_DATA)
         edited = edit.applied_to(self.history.tree, self.data)
         if edit.reads_data and (reason := edited.model.node(edit.node).stop_reason):
-            raise InputError(
-                f"Node {edit.node} did not grow: {STOP_REASONS[reason]}. You can still choose a predictor."
-            )
+            advice = "" if reason in _HOPELESS else " You can still choose a predictor."
+            raise InputError(f"Node {edit.node} did not grow: {STOP_REASONS[reason]}.{advice}")
         return self.history.after(Step(edit, edited))
 
     def undo(self, version: int) -> None:

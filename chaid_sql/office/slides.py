@@ -147,7 +147,7 @@ def emu(points: float) -> Emu:
 
 
 def rgb(colour: str) -> Any:
-    return RGBColor(*bytes.fromhex(colour.removeprefix("#")))
+    return RGBColor.from_string(colour.removeprefix("#"))  # type: ignore[no-untyped-call]
 
 
 def add_text(shapes: Any, area: Area, paragraphs: Sequence[Paragraph], align: PP_ALIGN = PP_ALIGN.LEFT) -> Any:

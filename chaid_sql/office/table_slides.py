@@ -13,8 +13,9 @@ from chaid_sql.report.typeset import width_of
 
 _SIZES = (16, 14, 12, 11, 10)
 _PAD_ACROSS, _PAD_DOWN = 6, 4
-# The least width of a column of long text, and the most that a heading may claim, in ems.
-_LEAST_TEXT_EMS, _MOST_HEADING_EMS = 20, 7
+# The widths, in ems, under which a column does not wrap: for a label, and for a rule or anything else.
+_LEAST_LABEL_EMS, _LEAST_EMS = 10, 20
+_MOST_HEADING_EMS = 7
 _MOST_HEADING_LINES = 4
 _REMARKS, _GAP = "Worth knowing", 28
 # The colours are set cell by cell. This is PowerPoint's style with no grid.
@@ -61,7 +62,8 @@ def _add_remarks(slides: Slides, shapes: Any, area: Area, remarks: Sequence[str]
 
 
 def _least_widths(table: Table, size: float) -> list[float]:
-    return [min(width, _LEAST_TEXT_EMS * size) for width in _natural_widths(table, size)]
+    ems = [_LEAST_LABEL_EMS if column.holds is Holds.TEXT else _LEAST_EMS for column in table.columns]
+    return [min(width, least * size) for width, least in zip(_natural_widths(table, size), ems, strict=True)]
 
 
 def _natural_widths(table: Table, size: float) -> list[float]:
