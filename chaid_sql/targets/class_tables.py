@@ -46,8 +46,9 @@ def positions(weights: Floats) -> Floats:
 
 def share_covariance(weights: Floats, squares: Floats, design: Design) -> tuple[tuple[float, ...], ...]:
     """Return the covariance of the classes' shares, from weights and squared weights of shape ``(slot, class)``."""
-    whole = weights.sum()
-    own, shared, sign = design.covariance(weights / whole, squares / whole**2)
+    whole, bases = weights.sum(), weights.sum(axis=1, keepdims=True)
+    totals = weights * design.leverage_factors(bases)
+    own, shared, sign = design.covariance(totals / whole, squares / whole**2)
     # A share is a ratio, so it moves with its own total less its part of the sum of all.
     linear = np.eye(len(own)) - weights.sum(axis=0)[:, None] / whole
     moved = shared @ linear.T

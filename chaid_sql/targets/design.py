@@ -9,8 +9,14 @@ from sqlglot import Expr, exp
 
 from chaid_sql.sql.expressions import Type, cast, internal_column, number, plus, times
 from chaid_sql.targets.columns import FREQUENCY, WEIGHT, TargetColumns, count_of_cases
+from chaid_sql.targets.expected import ratio
 from chaid_sql.targets.tails import Floats
 from chaid_sql.targets.units import UNIT, Slots, unit_hash
+
+# A cluster that holds more than this share of a group dominates it.
+_DOMINANT_SHARE = 0.25
+# A group that is all one cluster has no residual to scale.
+_MOST_LEVERAGE = 0.99
 
 
 class Covariance(NamedTuple):
@@ -93,6 +99,20 @@ class Design:
         sizes = np.reshape(self.units.sizes, (-1,) + (1,) * (totals.ndim - 1))
         spare = np.maximum(sizes - 1, 1)
         return Covariance((squares * sizes / spare).sum(axis=0), totals * (sizes > 1) / np.sqrt(spare), -1)
+
+    def leverage_factors(self, bases: Floats) -> Floats | float:
+        """Return the jackknife's factors for a group's residuals, from its bases, whose first axis is the slot.
+
+        A large cluster pulls the group's estimate toward itself, and so hides its own residual. Where each cluster has
+        its own slot and none dominates, the factors are 1, as in R's survey package.
+        """
+        if not (self.units and self.units.are_clusters):
+            return 1.0
+        shares = np.minimum(ratio(bases, bases.sum(axis=0)), _MOST_LEVERAGE)
+        factors: Floats = (1 - 1 / self.slots) / (1 - shares)
+        if self.units.hold_several_clusters:
+            return factors
+        return np.where(shares.max(axis=0) > max(_DOMINANT_SHARE, 2 / self.slots), factors, 1.0)
 
     def draws(self, cases: Floats) -> Floats:
         """Count the independent draws behind cases whose first axis is the slot."""

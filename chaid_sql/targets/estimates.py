@@ -52,7 +52,7 @@ def estimate(sums: RatioSums, design: Design) -> Estimates:
     inverse = reciprocal(bases)
     values = ratio(sums.y.sum(axis=0), bases) * (bases > 0)
     totals, squares = sums.residuals(values)
-    covariance = design.covariance(totals * inverse, squares * inverse**2)
+    covariance = design.covariance(totals * inverse * design.leverage_factors(sums.x), squares * inverse**2)
     return Estimates(values, bases, covariance, sums.cases)
 
 

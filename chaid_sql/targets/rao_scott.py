@@ -49,7 +49,8 @@ def compare_classes(
     # A thin group's classes vary about the table's shares, since its own say nothing of their variance.
     metric = np.where(is_thin, by_class * by_group, shares)
     within_group = ratio(metric, by_group)
-    totals = weights - weights.sum(axis=1, keepdims=True) * within_group
+    bases = weights.sum(axis=1, keepdims=True)
+    totals = (weights - bases * within_group) * np.where(is_thin, 1.0, design.leverage_factors(bases))
     squares = np.where(is_thin, squares.sum(axis=1, keepdims=True) * by_class, squares)
     own, shared, sign = covariance = design.covariance(totals, squares)
     own = own + _shortfall(covariance.variances, metric, within_group, design)

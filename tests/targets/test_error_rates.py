@@ -39,6 +39,13 @@ def panel(outcome):
     return draw
 
 
+def shoppers(random, shares):
+    """A few of 500 people have most of the rows, as a shop's best customers do."""
+    person = np.repeat(np.arange(500), np.ceil(2 * random.pareto(1.2, 500)).clip(max=400).astype(int))
+    y = random.normal(size=500)[person] + random.normal(size=len(person)) > 0.3
+    return {"x": categories(random, shares, 500)[person], "y": y.astype(int), "slot": person % SLOTS}
+
+
 def claims(random, shares):
     """Counts whose variance is well above their mean, over unequal exposures."""
     years = random.uniform(0.05, 1, ROWS)
@@ -72,6 +79,7 @@ NOISE = {
     "weights, a mean": (mean_target(weighted(ROWS)), survey(lambda random, x: random.normal(size=ROWS))),
     "clusters, two classes": (class_target(2, clustered(SLOTS)), panel(lambda score, x: (score > 0.5).astype(int))),
     "clusters, a mean": (mean_target(clustered(SLOTS)), panel(lambda score, x: score)),
+    "clusters of very unequal sizes": (class_target(2, clustered(SLOTS)), shoppers),
     "a ratio": (mean_target(per="years"), claims),
     "compared rates": (compared(class_target(2)), experiment(lambda random, rate: {"y": flags(random, rate)})),
     "compared rates, a small arm": (

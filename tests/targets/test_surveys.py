@@ -159,3 +159,11 @@ def test_a_trend_in_the_clusters_numbers_counts_as_variance(conn, clusters):
     frame = pd.DataFrame({"unit": np.arange(clusters), "y": np.linspace(0, 1, clusters)})
     root = grow(conn, frame, "y", cluster="unit").model.root.totals
     assert math.sqrt(root.variance) == pytest.approx(frame.y.sem(), rel=0.25)
+
+
+def test_a_dominant_cluster_gets_the_jackknifes_error(conn):
+    random, unit = np.random.default_rng(0), np.repeat(np.arange(30), [2000, *[50] * 29])
+    frame = pd.DataFrame({"unit": unit, "y": (unit == 0) + random.normal(size=len(unit))})
+    without_each = np.array([frame.y[unit != each].mean() for each in range(30)])
+    error = math.sqrt(grow(conn, frame, "y", cluster="unit").model.root.totals.variance)
+    assert error == pytest.approx(math.sqrt(29 * without_each.var()))
