@@ -84,9 +84,11 @@ class BigQueryClient(Client):
 class BigQueryCounting(CountingSql):
     level_shape = Shape.SETS
     profile_shape = Shape.SETS
+    # A statement is billed once for each column that it names.
+    rereads_are_free = True
 
     def sample(self, rows: Rows, names: Sequence[str], size: int, share: float) -> Expr | None:
-        """A LIMIT is billed for whole columns."""
+        """A LIMIT is billed for whole columns, and a TABLESAMPLE for at least a block of about a gigabyte."""
         return None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from chaid_sql.analysis.wording import label, printable, response_name, rule_text
+from chaid_sql.analysis.wording import label, name_of, printable, rule_text
 from chaid_sql.dbt import drift
 from chaid_sql.dbt.jinja import as_jinja, dbt_relation, jinja_string, jinja_text, seed_type
 from chaid_sql.export.spreadsheet import as_text
@@ -73,12 +73,7 @@ class DbtFiles:
     @property
     def _response(self) -> str:
         """Say what a segment's response is, as in "rate of churned = yes"."""
-        tree = self._unlabelled
-        text = f"rate of {response_name(tree)}" if target_of(tree).words.is_share else response_name(tree)
-        if not tree.compared:
-            return text
-        baseline, other = (label(value, tree.compared) for value in tree.compared.values)
-        return f"{text} where {printable(tree.compared.name)} = {other}, less that where it is {baseline}"
+        return target_of(self._unlabelled).response_definition(name_of, label)
 
     def _unseen_test(self) -> str | None:
         query = drift.unseen_values(self.tree, dbt_relation(), self.dialect)
@@ -127,7 +122,7 @@ class DbtFiles:
                 [target.lift(leaf.totals) for leaf in leaves],
             ),
         }
-        if tree.compared:
+        if target.comparison(target.overall):
             del columns["training_lift"]
             figures = [target.figures(leaf.totals) for leaf in leaves]
             for name, first in figures[0].items():

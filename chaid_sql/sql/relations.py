@@ -19,16 +19,11 @@ _ROWS = "SELECT :columns FROM :source AS chaid_source WHERE :condition"
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of a relation that meet some conditions.
-
-    ``columnar`` says that a column costs little to read alone, and ``dictionaries`` that text is stored as Parquet
-    stores it, so that a filter on it costs next to nothing.
-    """
+    """The rows of a relation that meet some conditions. ``columnar`` says that a column costs little to read alone."""
 
     relation: Expr
     conditions: tuple[Expr, ...] = ()
     columnar: bool = False
-    dictionaries: bool = False
 
     def where(self, *conditions: Expr) -> "Rows":
         return replace(self, conditions=self.conditions + conditions)

@@ -82,6 +82,30 @@ def test_the_plan_for_a_large_table_with_a_rare_target_and_a_holdout(db, monkeyp
     grows_duckdbs_tree(db, "visits", frame, "fraud", holdout="held", **COMMON)
 
 
+@on(*ENGINES)
+def test_the_plan_for_a_large_table_pools_rare_labels_and_ranks_within_cells(db, monkeypatch):
+    plan_as_for_a_large_table(monkeypatch)
+    at = np.arange(600)
+    # The amounts are so close together that the histogram's cells each hold several.
+    frame = pd.DataFrame({"shop": np.where(at % 20, at % 3, at).astype(str), "amount": 1000 + at % 60 / 64})
+    frame["y"] = ((at % 3 == 0) | (frame.amount > 1000.7)).astype(int)
+    tree = grows_duckdbs_tree(db, "shops", frame, "y", max_depth=2, min_parent=40, min_child=20)
+    assert tree.model.variables["shop"].pooled
+    assert tree.model.variables["amount"].values == tuple(1000 + last / 64 for last in range(5, 59, 6))
+
+
+@on("sqlite", "postgres", "spark", "bigquery")
+def test_a_join_runs_once(db):
+    loaded(db, "visits", VISITS[:400])
+    loaded(db, "markets", pd.DataFrame({"market": ["de", "fr", "uk"], "is_euro": [1, 1, 0]}))
+    visits, markets, market = (db.quoted(name) for name in ("visits", "markets", "market"))
+    join = f"SELECT * FROM {visits} JOIN {markets} USING ({market})"
+    tree = grow(db, join, "bought", predictors=["device", "is_euro"])
+    assert tree.model.root.n == 400
+    assert sum(join in each.sql and each.sql.split()[3] in ("CREATE", "CACHE") for each in tree.queries) == 1
+    assert not [each for each in tree.queries if join in each.sql and "COUNT(" in each.sql]
+
+
 @on(*REAL, "redshift", "bigquery")
 def test_a_sample_chooses_the_splits_and_every_row_is_counted(db):
     loaded(db, "visits", VISITS)
@@ -91,6 +115,14 @@ def test_a_sample_chooses_the_splits_and_every_row_is_counted(db):
     assert tree.model.sampled == pytest.approx(720, rel=0.2)
     assert tree.model.root.n == len(VISITS)
     assert_exported_sql_gives_the_leaves(db, tree, "visits")
+
+
+@on(*ENGINES)
+def test_each_predictors_groups_at_a_leaf(db):
+    loaded(db, "visits", VISITS)
+    options = COMMON | {"max_depth": 1}
+    mine, theirs = grow(db, "visits", "bought", **options), chaid_sql.grow(None, VISITS, "bought", **options)
+    pd.testing.assert_frame_equal(mine.groups(1, db.conn), theirs.groups(1), rtol=1e-7)
 
 
 @on(*ENGINES, "connect")

@@ -153,7 +153,7 @@ def test_every_type(db, is_large, monkeypatch):
 
 @on(*REAL)
 def test_a_thousand_categories_and_the_pooled_rest(db):
-    codes = np.concatenate([np.repeat(np.arange(1000), 3), np.repeat(np.arange(1000, 1200), 2)])
+    codes = np.concatenate([np.repeat(np.arange(1000), 10), np.repeat(np.arange(1000, 1200), 2)])
     frame = pd.DataFrame({"postcode": [f"district {code:04}" for code in codes], "y": codes % 2})
     tree = grows_duckdbs_tree(db, "postcodes", frame, "y", max_categories=1000, max_depth=1, first="postcode")
     assert tree.model.predictors[0].pooled

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+from sqlglot import Expr, exp
+
 from chaid_sql.backends.address import Address
 from chaid_sql.backends.base import Engine, Scratch, unique_name
 from chaid_sql.backends.drivers import Driver
@@ -18,8 +20,16 @@ from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.dialects import Dialect
 
+
+def _without_materialized(cte: exp.CTE) -> Expr:
+    """Spark has no such keyword, and decides for itself."""
+    cte.set("materialized", None)
+    return cte
+
+
 SPARK = Dialect(
     "spark",
+    rewrites={exp.CTE: _without_materialized},
     is_nan="ISNAN(x)",
     epoch="UNIX_SECONDS(x)",
     quotient="x DIV y",
@@ -40,6 +50,8 @@ _OLD_LITERALS = ("spark.sql.parser.escapedStringLiterals", "spark.sql.legacy.exp
 _TUNING = {
     # Java never compiles a method past 8,000 bytes, so a long CASE runs many times slower unless it is split.
     "spark.sql.codegen.hugeMethodLimit": "8000",
+    # Otherwise a cached table of a few totals keeps 200 partitions, and each read of it takes 200 tasks.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
 
 
@@ -116,6 +128,10 @@ class Spark(Engine):
             return super().has_table(table)
         with self.translating_errors():
             return bool(self.driver.conn.catalog.tableExists(table))
+
+    def is_columnar(self, select: str) -> bool | None:
+        """A scan is batched if the files hold their columns apart, as Parquet and ORC do."""
+        return self.is_costly(select) is False and "Batched: true" in self.plan(select)
 
     def estimate_rows(self, select: str) -> int | None:
         """Only a table that has been analysed has a count."""
