@@ -112,6 +112,7 @@ class ClickHouseCounting(CountingSql):
     # Three to six times as fast as a cross join.
     level_shape = Shape.SETS
     profile_shape = Shape.SETS
+    keeps_ctes = False
 
 
 class ClickHouse(Engine):

@@ -42,6 +42,7 @@ class TrinoCounting(CountingSql):
     # Grouping sets would carry every column through every set.
     level_shape = Shape.EXPLODE
     profile_shape = Shape.EXPLODE
+    keeps_ctes = False
 
 
 class Trino(Engine):

@@ -169,6 +169,15 @@ def test_a_dry_run_bounds_the_real_one(db, options):
     assert f"At most {plan.most_queries} queries" in str(plan)
 
 
+def test_a_dry_run_on_duckdb_gives_no_blind_guess_at_the_rows(tmp_path):
+    frame = from_counts(SIZES)
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    frame.to_parquet(tmp_path / "rows.parquet")
+    assert chaid_sql.dry_run(None, tmp_path / "rows.parquet", "y").estimated_rows == 300
+    assert chaid_sql.dry_run(None, tmp_path / "rows.parquet", "y", where="x <> 'huge'").estimated_rows is None
+    assert chaid_sql.dry_run(None, tmp_path / "rows.csv", "y").estimated_rows is None
+
+
 def test_a_dry_run_on_duckdb_runs_nothing_over_the_rows():
     source = "SELECT error('a row was read')::INT AS x, i % 2 AS y FROM range(10) AS t(i)"
     plan = chaid_sql.dry_run(None, source, "y", max_depth=2, temp_tables=False)

@@ -210,8 +210,11 @@ class DuckDB(Engine):
         return not self.is_columnar(select)
 
     def estimate_rows(self, select: str) -> int | None:
-        estimates = (step["extra_info"].get("Estimated Cardinality") for step in self._steps(select))
-        return next((int(each) for each in estimates if each and int(each) > 1), None)
+        """This is the count of the largest table read. For a filter or a text file DuckDB only guesses."""
+        scans = [step for step in self._steps(select) if not step["children"]]
+        if any("Filters" in scan["extra_info"] or "CSV" in scan["name"] for scan in scans):
+            return None
+        return max(int(scan["extra_info"].get("Estimated Cardinality", 0)) for scan in scans) or None
 
     def samples(self, select: exp.Select, share: float, seed: int) -> list[Expr]:
         """Draw blocks of rows by their positions. DuckDB's own TABLESAMPLE differs from run to run on two threads."""

@@ -31,6 +31,8 @@ _TUNING = {
     "work_mem": "64MB",
     # The planner keeps work from its parallel workers when it overrates the rows that they would return.
     "parallel_tuple_cost": "0.001",
+    # Otherwise each scan starts where the last one stopped, and no two samples of first rows agree.
+    "synchronize_seqscans": "off",
 }
 # Without these, doubles may arrive rounded, and instants in a form that no driver reads.
 _REQUIRED = {"extra_float_digits": "3", "DateStyle": "ISO"}

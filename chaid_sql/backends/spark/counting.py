@@ -13,6 +13,7 @@ class SparkCounting(CountingSql):
     # Grouping sets would carry every column through every set.
     level_shape = Shape.EXPLODE
     profile_shape = Shape.EXPLODE
+    keeps_ctes = False
     columnar_profile_shape = Shape.UNION
 
     def label_code(self, variable: Variable, stride: int) -> Expr:
