@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from benchmarks import peers, tables
 from benchmarks.suite import suite
 from benchmarks.timing import Timing, timed, timed_command
-from benchmarks.variants import Variant, growing, large_variants, small_variants, using
+from benchmarks.variants import Variant, growing, large_variants, many_labels, small_variants, using
 
 Row = list[str]
 
@@ -80,6 +80,22 @@ def scale(arguments: argparse.Namespace) -> Iterator[Row]:
         yield [f"{rows:,}", *figures(timing), f"{timing.seconds / first.seconds:.1f}"]
 
 
+def many_classes(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["classes", "seconds", "peak MB"]
+    for classes in (20, 200):
+        variant = many_labels(arguments.folder, arguments.rows // 100, classes)
+        yield [str(classes), *figures(timed(growing, variant, runs=arguments.runs))]
+
+
+def samples(arguments: argparse.Namespace) -> Iterator[Row]:
+    yield ["`sample`", "seconds", "peak MB", "AUC"]
+    path = base_path(arguments, 10 * arguments.rows)
+    for size in (None, arguments.rows, arguments.rows // 10, arguments.rows // 100, arguments.rows // 1000):
+        variant = Variant(path, {"sample": size})
+        timing = timed(growing, variant, runs=1)
+        yield [f"{size:,}" if size else "none", *figures(timing), f"{timing.auc:.4f}"]
+
+
 def base_path(arguments: argparse.Namespace, rows: int) -> Path:
     return tables.base_table(arguments.folder / f"base_{rows}.parquet", rows)
 
@@ -93,7 +109,9 @@ SECTIONS: dict[str, Callable[[argparse.Namespace], Iterator[Row]]] = {
     "peers": against_peers,
     "variants": variants,
     "small": small,
+    "classes": many_classes,
     "scale": scale,
+    "sample": samples,
 }
 
 

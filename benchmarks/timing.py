@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,12 @@ from benchmarks.peers import Job
 
 @dataclass(frozen=True)
 class Timing:
-    """The best run. ``python_share`` is the part of it spent outside the database, where the job says."""
+    """The best run. ``python_share`` is the part of it spent outside the database, if the job grows a tree."""
 
     seconds: float
     megabytes: float
-    python_share: float | None
+    python_share: float | None = None
+    auc: float | None = None
 
 
 def timed(prepare: Callable[..., Job], *arguments: Any, runs: int) -> Timing:
@@ -40,14 +41,19 @@ def timed_command(arguments: Sequence[object], runs: int) -> float:
 
 
 def _best_of(runs: int, prepare: Callable[..., Job], *arguments: Any) -> Timing:
-    job, results = prepare(*arguments), []
-    for _ in range(runs):
-        started = time.perf_counter()
-        queries = getattr(job(), "queries", None)
-        seconds = time.perf_counter() - started
-        results.append((seconds, 1 - sum(query.seconds for query in queries) / seconds if queries else None))
-    seconds, python_share = min(results)
-    return Timing(seconds, _peak_megabytes(), python_share)
+    job = prepare(*arguments)
+    timings = [_run(job) for _ in range(runs)]
+    return replace(min(timings, key=lambda each: each.seconds), megabytes=_peak_megabytes())
+
+
+def _run(job: Job) -> Timing:
+    started = time.perf_counter()
+    result: Any = job()
+    timing = Timing(time.perf_counter() - started, _peak_megabytes())
+    if not hasattr(result, "nodes") or not hasattr(result, "queries"):
+        return timing
+    in_database = sum(query.seconds for query in result.queries)
+    return replace(timing, python_share=1 - in_database / timing.seconds, auc=result.risk().iloc[0].get("auc"))
 
 
 def _peak_megabytes() -> float:

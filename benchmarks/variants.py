@@ -80,36 +80,31 @@ def large_variants(folder: Path, rows: int) -> dict[str, Callable[[], Variant]]:
                 conn.execute(sql.format("'" + str(path).replace("'", "''") + "'"))
         return path
 
-    more = {name: sql for copy in range(1, 15) for name, sql in tables.predictors(64 * copy, f"_{copy}").items()}
-    classes = {"target": f"'c' || (10 + least(19, greatest(0, floor(2 * {tables.LATENT} + 10))))::INT"}
-    grades = {"target": f"least(5, greatest(1, floor({tables.LATENT} + 3)))::INT"}
-    weights = {"w": f"round(0.5 + {tables.uniform(61)}, 2)"}
+    def with_column(name: str, value: str, role: str) -> Variant:
+        return Variant(table(role, columns={name: value}), {role: name})
+
+    draw = tables.uniform(61)
+    classes = f"'c' || (10 + least(19, greatest(0, floor(2 * {tables.LATENT} + 10))))::INT"
+    grades = f"least(5, greatest(1, floor({tables.LATENT} + 3)))::INT"
     keys = {"id": "i", "email": "'user' || i || '@example.org'", "seen": "TIMESTAMP '2020-01-01' + to_seconds(i)"}
-    many = {"n7": tables.skewed(7, 250), "n9": tables.skewed(9, 250)}
-    few = {
-        name: f"(({sql}) > 60)::INT" if name[0] == "x" else f"({sql}) % 2" for name, sql in tables.predictors().items()
-    }
-    few |= dict.fromkeys(list(few)[9:], "n1")
     return {
         "base job": lambda: Variant(table("base")),
         "a tenth of the rows": lambda: Variant(table("base", rows // 10)),
-        "300 predictors, a tenth of the rows": lambda: Variant(table("wide", rows // 10, columns=more)),
-        "two predictors of 250 values": lambda: Variant(table("many", columns=many)),
-        "a predictor of 40,000 values": lambda: Variant(table("postcodes", columns={"n9": tables.skewed(9, 40_000)})),
-        "all-distinct doubles": lambda: Variant(table("distinct", columns=tables.predictors(decimals=12))),
-        "an id, an e-mail and a timestamp too": lambda: Variant(table("keys", columns=keys)),
-        "sorted by a predictor": lambda: Variant(table("sorted", order_by="n6")),
-        "few distinct row patterns": lambda: Variant(table("patterns", columns=few)),
-        "continuous target": lambda: Variant(table("continuous", target=f"round(100 + 20 * {tables.LATENT}, 2)")),
-        "20-class target": lambda: Variant(table("classes", **classes)),
-        "ordinal target, 5 classes": lambda: Variant(table("grades", **grades), {"kinds": {"y": "ordinal"}}),
-        "case weights": lambda: Variant(table("weights", columns=weights), {"weight": "w"}),
-        "Exhaustive CHAID": lambda: Variant(table("base"), {"method": "exhaustive"}),
-        "CART": lambda: Variant(table("base"), {"method": "cart"}),
-        "depth 6": lambda: Variant(table("base"), {"max_depth": 6}),
-        "no temporary tables": lambda: Variant(table("base"), {"temp_tables": False}),
         "30% holdout": lambda: Variant(table("base"), {"holdout": 0.3}),
         "10-fold cross-validation": lambda: Variant(table("base"), {"folds": 10}),
+        "no temporary tables": lambda: Variant(table("base"), {"temp_tables": False}),
+        "survey weights": lambda: with_column("w", f"round(0.5 + {draw}, 2)", "weight"),
+        "clusters of five rows": lambda: with_column("customer", "hash(i // 5) >> 20", "cluster"),
+        "two groups compared": lambda: with_column("arm", f"({draw} < 0.5)::INT", "compare"),
+        "a ratio": lambda: with_column("years", f"round(0.5 + {draw}, 2)", "per"),
+        "20 markets": lambda: with_column("market", f"floor({draw} * 20)::INT", "by"),
+        "a 1% target, with tail bins": lambda: Variant(table("rare", target=f"({tables.LATENT} > 5)::INT")),
+        "continuous target": lambda: Variant(table("continuous", target=f"round(100 + 20 * {tables.LATENT}, 2)")),
+        "20-class target": lambda: Variant(table("classes", target=classes)),
+        "ordinal target, 5 classes": lambda: Variant(table("grades", target=grades), {"kinds": {"y": "ordinal"}}),
+        "an id, an e-mail and a timestamp too": lambda: Variant(table("keys", columns=keys)),
+        "Exhaustive CHAID": lambda: Variant(table("base"), {"method": "exhaustive"}),
+        "depth 6": lambda: Variant(table("base"), {"max_depth": 6}),
         "CSV": lambda: Variant(copied("base.csv", "COPY base TO {}")),
         "partitioned Parquet folder": lambda: Variant(
             copied("parts", "COPY base TO {} (FORMAT parquet, PARTITION_BY o3)")
@@ -137,3 +132,12 @@ def small_variants(folder: Path, titanic: Path | None) -> dict[str, Variant]:
         for form, path in (("CSV", titanic), ("Parquet", folder / "titanic.parquet")):
             variants[f"Titanic passenger list ({form})"] = Variant(path, defaults={"target": "survived"})
     return variants
+
+
+def many_labels(folder: Path, rows: int, classes: int) -> Variant:
+    """Twenty predictors of 250 labels each, of which three explain a target of so many classes."""
+    columns = {f"t{at}": f"floor({tables.uniform(at)} * 250)::INT" for at in range(20)}
+    signal = " + ".join(f"t{at} * 7919 % 250 / 750" for at in range(3))
+    target = f"least({classes - 1}, greatest(0, floor(({signal} + ({tables.uniform(60)} - 0.5) / 2) * {classes})))"
+    labelled = f"SELECT 'c' || COLUMNS(* EXCLUDE (i))::INT FROM ({tables.drawn_rows(rows, columns, target)})"
+    return Variant(tables.written(folder / f"labels_{classes}_{rows}.parquet", labelled), defaults={"target": "y"})

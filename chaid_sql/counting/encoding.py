@@ -25,7 +25,7 @@ class _Selected(NamedTuple):
     sizes: dict[str, int]
 
 
-class Encoder:
+class SourceEncoder:
     """Codes a population's predictors and target, and gives each row its side."""
 
     def __init__(self, plan: Plan, target: AnyTarget, sides: Sides | None) -> None:

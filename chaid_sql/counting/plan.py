@@ -89,8 +89,9 @@ class Plan:
 
     def stores_codes(self, scans: int, likely: int) -> bool:
         """Say whether to store the coded rows, given the most scans that may be left and how many are likely."""
-        pays = self.is_large or self.is_billed or self.workspace.counting.storing_is_cheap or scans > _FEW_SCANS
-        may_need_more = likely > 1 or (scans > 1 and self.has_reread)
+        beats_a_scan = self.is_billed or self.workspace.counting.storing_is_cheap
+        pays = beats_a_scan or self.is_large or scans > _FEW_SCANS
+        may_need_more = likely > 1 or (scans > 1 and self.has_reread and beats_a_scan)
         return pays and may_need_more and self.workspace.may_write
 
     def likely_reads(self, scans: int) -> int:

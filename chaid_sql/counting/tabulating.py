@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from chaid_sql.counting.coding import CodedRows, RowCoder
-from chaid_sql.counting.encoding import Encoder
+from chaid_sql.counting.encoding import SourceEncoder
 from chaid_sql.counting.layout import BYTE, Layout
 from chaid_sql.counting.level_query import LevelQuery, Scan
 from chaid_sql.counting.plan import Plan
@@ -52,7 +52,7 @@ class Tabulator:
         counted = plan.population.cases.target
         self.predictors = tuple(predictors) or (Variable(counted.name, counted.value_type, kind=Kind.CONTINUOUS),)
         self._stored: CodedRows | None = None
-        self._encoder = Encoder(plan, target, sides)
+        self._encoder = SourceEncoder(plan, target, sides)
 
     @property
     def sizes(self) -> list[int]:
