@@ -67,7 +67,7 @@ def _is_plain_text(location: Location) -> bool:
 
 def _choose_sheet(book: Any, request: SourceRequest) -> str:
     """Return the sheet that the user named or numbered from 1, or else the first with the columns that are wanted."""
-    names = book.sheet_names
+    names: list[str] = book.sheet_names
     if "sheet" in request.options:
         asked = str(request.options["sheet"])
         known = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
@@ -82,7 +82,7 @@ def _choose_sheet(book: Any, request: SourceRequest) -> str:
         headers = [row for row in top if wanted & {_as_text(cell).strip().casefold() for cell in row}]
         return any(sum(cell != "" for cell in row) > 1 for row in headers), sum(map(len, top))
 
-    return str(max(names, key=likeness) if len(names) > 1 else names[0])
+    return max(names, key=likeness) if len(names) > 1 else names[0]
 
 
 def _rows(book: Any, sheet: str, most: int | None = None) -> Any:

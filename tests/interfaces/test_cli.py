@@ -402,7 +402,9 @@ def test_a_failed_write_of_scores_is_not_bad_input(name):
     resource = pytest.importorskip("resource")
     Path(name).write_text("old")
     score = ["score", "tree.json", "people.parquet", "--into", name, "--replace"]
-    done = run_command(*score, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+    # Under the limit, Python would leave its cached bytecode cut short.
+    no_cache = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = run_command(*score, env=no_cache, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
     assert (done.returncode, Path(name).read_text()) == (3, "old")
     assert "too large" in done.stderr.splitlines()[0]
 
@@ -443,7 +445,8 @@ def test_a_stopped_job_cleans_up():
         try:
             job.stderr.readline()
             job.send_signal(signal.SIGTERM)
-            assert job.wait(60) == 130
+            # Stopped inside an import, Python ends by the signal itself, which a shell shows as 130 too.
+            assert job.wait(60) in (130, -signal.SIGINT)
         finally:
             job.kill()
         assert b"Traceback" not in job.stderr.read()

@@ -40,6 +40,19 @@ SELECT region, plan, age, churned, spend, 0.2 + i * i % 23 / 4 AS weight, 0.3 + 
     if(i % 11 = 0, spend + i % 40, 0) AS overdue, if(i < 40, 'rare' || i // 2, ['web', 'shop'][i % 2 + 1]) AS channel
 FROM ({VERSION_1_ROWS})"""
 
+# Files in format version 2, grown on the rows below, or for text_file.json on GERMAN_FILE. The same rule holds.
+VERSION_2 = Path(__file__).with_name("version_2")
+VERSION_2_ROWS = f"""
+SELECT region, plan, joined, age, spend, w, i // 3 AS customer, i // 3 % 4 AS stratum,
+    ['old', 'new'][i // 7 % 2 + 1] AS arm,
+    [1, 2, 3, 9][i // 2 % 4 + 1] AS rating, (spend + i * 37 % 97) // 60 + (rating = 9)::INT AS grade,
+    (i * 37 % 97 < 20 + 40 * (arm = 'new' AND coalesce(age > 33, true))::INT)::INT AS bought
+FROM ({VERSION_1_ROWS})"""
+AMOUNTS = ["980,00 €", "1.200,50 €", "2.200,50 €", "k.A."]
+GERMAN_FILE = "Kunden 2024\nUmsatz;Tag;weg\n" + "".join(
+    f"{AMOUNTS[i % 4]};{1 + i % 28}. März 2024;{int(i % 4 + i % 28 // 14 + i % 3 > 2)}\n" for i in range(900)
+)
+
 
 def assert_holds(whole, part):
     """Check that a document has all that another has. It may have more fields."""
@@ -70,6 +83,19 @@ def test_a_version_1_file_opens_whole(conn, path, where):
     response_of = target_of(tree.model).response
     assert scored == [(leaf.id, leaf.n, pytest.approx(response_of(leaf.totals))) for leaf in tree.model.leaves]
     assert tree.risk()["sample"].tolist() == ["training", "holdout", "cross-validation"]
+
+
+@pytest.mark.parametrize("name", ["survey", "comparison", "ratio", "sampled", "preset", "text_file"])
+def test_a_version_2_file_opens_whole(conn, tmp_path, name):
+    path, source = VERSION_2 / f"{name}.json", VERSION_2_ROWS
+    if name == "text_file":
+        (source := tmp_path / "kunden.csv").write_text(GERMAN_FILE, encoding="cp1252")
+    tree = load(path)
+    assert_holds(json.loads(tree.to_json()), json.loads(path.read_bytes()) | {"version": VERSION})
+    scored = conn.sql(f"SELECT chaid_node, count(*) FROM ({tree.to_sql(source)}) GROUP BY 1").fetchall()
+    assert dict(scored) == {leaf.id: leaf.n + (leaf.test.n if leaf.test else 0) for leaf in tree.model.leaves}
+    assert len(tree.rules()) == len(scored) > 1
+    assert f"{len(scored)} segments" in str(tree)
 
 
 @pytest.mark.parametrize("target", ["churned", "spend"])

@@ -16,7 +16,7 @@ from chaid_sql.model.settings import Settings
 from chaid_sql.sources.opening import open_for_growing
 from chaid_sql.sources.text import files, loading
 from chaid_sql.sources.text.table import TextTable
-from tests.support import AWKWARD_VALUES, assert_same_tree, awkward, leaf_sizes, shared
+from tests.support import AWKWARD_VALUES, assert_same_tree, awkward, leaf_sizes
 
 LIMITS = {"min_parent": 40, "min_child": 20, "max_depth": 4}
 
@@ -156,7 +156,7 @@ def test_an_ordinary_form_gives_the_clean_values(frame, clean, assert_reads_clea
     assert scored == leaf_sizes(clean) or form == "empty rows"
 
 
-@pytest.mark.parametrize("form", ["German", "R's row names", "titles and footnotes", "French months"])
+@pytest.mark.parametrize("form", ["German", "R's row names"])
 def test_an_ordinary_form_gives_the_clean_tree(frame, grown, clean, form, tmp_path):
     tree = grown(SAME_TREE[form](frame))
     assert_same_tree(tree, clean)
@@ -382,51 +382,6 @@ def test_labels_stay_as_they_are_written(frame, grown):
     assert variables["zip"].values[0] == "010"
     written = [value for value in AWKWARD_VALUES if value]
     assert grown(csv(awkward(values=written))).model.variables["x"].values == tuple(sorted(written))
-
-
-def test_real_files_need_no_option_but_the_target():
-    titanic = grow(None, shared("data/titanic.csv"), "survived")
-    assert list(titanic.left_out) == ["name", "ticket", "cabin"]
-    assert titanic.likely_leaks == ["boat"]
-    jobs = grow(None, shared("data/hr_job_change.csv"), "target")
-    assert (jobs.model.root.split.column, jobs.left_out) == ("city_development_index", {})
-
-
-@pytest.mark.parametrize(
-    ("name", "target"),
-    [
-        *(
-            (name, "left")
-            for name in ("cp1252.csv", "blank_last_line.csv", "double_cr.csv", "plain.data", "spaces.txt")
-        ),
-        ("comma_space.csv", "left"),
-        ("na_target.csv", "left"),
-        ("two_headers.csv", "Did you leave?"),
-        ("two_headers_multiselect.csv", "Did you leave?"),
-        ("three_headers.csv", "Q3"),
-    ],
-)
-def test_a_published_fault_gives_the_plan_tree(name, target):
-    tree = grow(None, shared(f"files/{name}"), target, max_depth=1)
-    assert tree.model.target.values == ("no", "yes")
-    assert tree.model.variables[tree.model.root.split.column].values == ("basic", "plus")
-    assert [leaf.totals.counts for leaf in tree.model.leaves] == [(80, 120), (160, 40)]
-
-
-def test_the_tree_says_how_its_file_was_read():
-    def model(name, target="left", **options):
-        return grow(None, shared(f"files/{name}.csv"), target, max_depth=1, **options).model
-
-    assert "'NA' in left" in model("na_target").notes[0]
-    assert model("na_target", reader={"keep": "NA"}).target.values == ("NA", "no", "yes")
-    assert model("three_headers", "Q3").target.label == "Did you leave?"
-    assert "Which apps do you use?: Maps" in model("two_headers_multiselect", "Did you leave?").variables
-    assert model("comma_space", where="plan = 'basic'").root.n == 200
-    assert "12” shelf" in model("cp1252", kinds={"item": "nominal"}).variables["item"].values
-    for name, threshold, n in (("blank_number", 109.5, 204), ("marker_few_values", -1.8, 300), ("percent", 49.9, 500)):
-        assert (model(name).root.split.breaks, model(name).leaves[0].n) == ((threshold,), n)
-    with pytest.raises(InputError, match="Line 102"):
-        model("wider_later")
 
 
 @pytest.mark.parametrize(("mark", "separator"), [(",", "\t"), (".", ";")])

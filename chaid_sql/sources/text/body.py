@@ -82,9 +82,8 @@ class Body:
     def _is_aside(self, record: Record, *, is_end: bool, is_below_table: bool) -> bool:
         filled, is_short = _filled(record), len(record.fields) < self._size
         first = filled[0]
-        if self._is_header(record.fields) or _RULE.fullmatch("".join(filled)):
-            return True
-        if is_short and first.startswith("# " if len(filled) > 1 else "#"):
+        is_comment = is_short and first.startswith("# " if len(filled) > 1 else "#")
+        if is_comment or self._is_header(record.fields) or _RULE.fullmatch("".join(filled)):
             return True
         if not is_end:
             return False

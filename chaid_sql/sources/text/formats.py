@@ -15,7 +15,7 @@ from chaid_sql.sources.text.conversion import TEXT
 from chaid_sql.sources.text.dates import date_shape, needs_translation, order_of
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
-from chaid_sql.sources.text.shapes import FEW, Tally
+from chaid_sql.sources.text.shapes import FEW, Tally, count_distinct, without_markers
 
 # Up to this many numbers are labels if the words beside them are common, like <1, 1 to 20 and >20.
 _MOST_LABELS = 50
@@ -49,11 +49,11 @@ class FormatChooser:
 
     def observe(self, tallies: Mapping[str, Sequence[Tally]]) -> None:
         for found in tallies.values():
-            values = [each for each in found if not each.is_marker]
+            values = without_markers(found)
             if len(marks := _marks(values)) == 1:
                 self._marks_seen |= marks
-            if all(each.shape and date_shape(each.shape) for each in values):
-                self._orders_seen.update(_orders(values) if len(_orders(values)) == 1 else ())
+            if all(date_shape(each.shape) for each in values) and len(orders := _orders(values)) == 1:
+                self._orders_seen |= orders
 
     def as_text(self, tallies: Sequence[Tally], kept: Iterable[object] = ()) -> ColumnFormat:
         kept = {*self._options.keep, *kept}
@@ -78,7 +78,7 @@ class FormatChooser:
         earlier, given = entry_for(name, self._earlier), entry_for(name, self._options.types)
         if given and given.upper() in ("VARCHAR", "TEXT", "STRING"):
             return text
-        values = [each for each in tallies if not each.is_marker]
+        values = without_markers(tallies)
         markers = [each.shape for each in tallies if each.is_marker and each.shape]
         typed = replace(text, markers=tuple(dict.fromkeys([*markers, *self.own_markers(name)])))
         if given:
@@ -87,7 +87,7 @@ class FormatChooser:
             return replace(earlier, markers=typed.markers, is_padded=typed.is_padded)
         if self._options.all_varchar or not values or (earlier and earlier.sql_type == TEXT):
             return text
-        is_few = sum(each.distinct for each in values) <= FEW
+        is_few = count_distinct(values) <= FEW
         wants_labels = kind is Kind.NOMINAL or isinstance(kind, tuple)
         if (is_few and set(markers) & set(self._options.keep)) or (wants_labels and set(markers) - set(text.markers)):
             return text
@@ -102,7 +102,7 @@ class FormatChooser:
     def _inferred(
         self, name: str, values: Sequence[Tally], form: ColumnFormat, *, must_convert: bool
     ) -> ColumnFormat | None:
-        shapes = [each.shape or "" for each in values]
+        shapes = [each.shape for each in values]
         if all(shape.lower() in ("true", "false") for shape in shapes):
             return replace(form, sql_type="BOOLEAN")
         if all(each.fits_patterns for each in values):
@@ -111,26 +111,20 @@ class FormatChooser:
             return self._as_numbers(name, values, form)
         if all(map(date_shape, shapes)):
             return self._as_dates(name, values, form)
-        if any(re.fullmatch(r"0[9.]+", shape) and not numbers.decimal_marks(shape) for shape in shapes):
+        has_leading_zeros = any(re.fullmatch(r"0[9.]+", shape) and not numbers.decimal_marks(shape) for shape in shapes)
+        if has_leading_zeros:
             return None
         for what, reads in (("numbers", numbers.decimal_marks), ("dates", date_shape)):
-            figures = [each for each in values if reads(each.shape or "")]
+            figures = [each for each in values if reads(each.shape)]
             words = [each for each in values if each not in figures]
-            is_many = sum(each.distinct for each in figures) > FEW
-            is_rare = 20 * sum(each.rows for each in words) <= sum(each.rows for each in figures)
-            may_be_codes = all((each.shape or "").isdecimal() for each in figures)
-            if sum(each.distinct for each in words) <= FEW:
-                is_stray = is_rare or sum(each.distinct for each in figures) > _MOST_LABELS
-            else:
-                is_stray = is_rare and not may_be_codes
-            if figures and (must_convert or (is_many and is_stray)):
+            if figures and (must_convert or _are_strays(words, figures)):
                 raise self._stray_words(name, words, what)
         return None
 
     def _stray_words(self, name: str, words: Sequence[Tally], among: str) -> UnclearColumn:
         """Quote the words of a column that has few. Many would be its values, which are not to be shown."""
         found = sorted(word for each in words for word in each.examples or ())
-        if sum(each.distinct for each in words) > FEW or any(len(word) > 40 for word in found):
+        if count_distinct(words) > FEW or any(len(word) > 40 for word in found):
             return UnclearColumn(name, f"holds other text among its {among}", "Correct the file")
         markers = found[0] if len(found) == 1 else found
         remedy = f"If that means missing, pass the reader option nullstr={markers!r}"
@@ -146,16 +140,16 @@ class FormatChooser:
         return replace(inferred or form, sql_type=form.sql_type)
 
     def _as_numbers(self, name: str, values: Sequence[Tally], form: ColumnFormat) -> ColumnFormat | None:
-        shapes = [each.shape or "" for each in values]
+        shapes = [each.shape for each in values]
         units = sorted({numbers.unit_of(shape) for shape in shapes if shape != "0"})
         if "" in units and "%" not in units:
             units.remove("")
         if len(units) > 1 or not _marks(values):
-            if sum(each.distinct for each in values) <= FEW:
+            if count_distinct(values) <= FEW:
                 return None
             problem = f"mixes the units {units}" if len(units) > 1 else "mixes decimal points and decimal commas"
             raise UnclearColumn(name, problem, "Correct the file")
-        if any(map(numbers.is_flagged, shapes)) and sum(each.distinct for each in values) <= FEW:
+        if any(map(numbers.is_flagged, shapes)) and count_distinct(values) <= FEW:
             return None
         mark = self._decimal_mark(name, values)
         is_whole = all(numbers.is_whole(shape, mark) for shape in shapes)
@@ -167,7 +161,7 @@ class FormatChooser:
     def _decimal_mark(self, name: str, values: Sequence[Tally]) -> str:
         """Settle whether 1.234 is a little over one, or over a thousand."""
         marks = _marks(values)
-        marked = [each for each in values if re.search("[.,]", each.shape or "")]
+        marked = [each for each in values if re.search("[.,]", each.shape)]
         if len(marks) == 1 or not marked:
             return max(marks)
         if self._options.decimal_mark:
@@ -175,11 +169,11 @@ class FormatChooser:
         earlier = entry_for(name, self._earlier)
         if earlier and (earlier.decimal_mark or earlier.sql_type == "DOUBLE"):
             return earlier.decimal_mark or "."
-        written = "." if "." in (marked[0].shape or "") else ","
-        bare = [(each.shape or "").count("9") for each in values if each not in marked]
+        written = "." if "." in marked[0].shape else ","
+        bare = [each.shape.count("9") for each in values if each not in marked]
         if max(bare, default=0) > 3:
             return written
-        if 3 in bare and sum(each.distinct for each in marked) >= _MANY:
+        if 3 in bare and count_distinct(marked) >= _MANY:
             return numbers.other_mark(written)
         if len(self._marks_seen) == 1:
             return min(self._marks_seen)
@@ -198,7 +192,7 @@ class FormatChooser:
         return replace(form, sql_type=sql_type, patterns=patterns)
 
     def _as_dates(self, name: str, values: Sequence[Tally], form: ColumnFormat) -> ColumnFormat | None:
-        shapes = [shape for each in values if (shape := date_shape(each.shape or ""))]
+        shapes = [shape for each in values if (shape := date_shape(each.shape))]
         types = {shape.sql_type for shape in shapes}
         if "TIME" in types and len(types) > 1:
             return None
@@ -210,16 +204,16 @@ class FormatChooser:
             return None
         # %Y would take 24 as a year of antiquity, so %y goes first.
         patterns = sorted({shape.in_order(order) for shape in shapes}, key=lambda each: ("%y" not in each, each))
-        is_foreign = any(needs_translation(each.shape or "") for each in values)
+        is_foreign = any(needs_translation(each.shape) for each in values)
         return replace(form, patterns=tuple(patterns), translates_months=is_foreign)
 
     def _order(self, name: str, values: Sequence[Tally]) -> str | None:
         """Settle whether 01/02/2024 is in January or February. Return None if the values are codes like 12-34-56."""
         orders = _orders(values)
-        shape = next(shape for each in values if (shape := date_shape(each.shape or "")) and shape.needs_order)
+        shape = next(shape for each in values if (shape := date_shape(each.shape)) and shape.needs_order)
         is_short = "%y" in shape.pattern
         is_dotted = "{A}." in shape.pattern
-        if is_short and (not orders or (is_dotted and any(each.shape and len(each.shape) < 8 for each in values))):
+        if is_short and (not orders or (is_dotted and any(len(each.shape) < 8 for each in values))):
             return None
         if not orders:
             raise UnclearColumn(name, "has dates that fit neither day first nor month first", "Correct the file")
@@ -237,7 +231,7 @@ class FormatChooser:
         if is_dotted and "day first" in orders:
             return "day first"
         first, second = max(each.first for each in values), max(each.second for each in values)
-        if shape.sql_type == "DATE" and min(first, second) == 1 and sum(each.distinct for each in values) > 12:
+        if shape.sql_type == "DATE" and min(first, second) == 1 and count_distinct(values) > 12:
             # The first day of each month, over more than a year.
             return "day first" if first == 1 else "month first"
         raise UnclearColumn(
@@ -247,9 +241,20 @@ class FormatChooser:
         )
 
 
+def _are_strays(words: Sequence[Tally], figures: Sequence[Tally]) -> bool:
+    """Say whether words have strayed into a column of figures, rather than being labels like the rest."""
+    if count_distinct(figures) <= FEW:
+        return False
+    are_rare = 20 * sum(each.rows for each in words) <= sum(each.rows for each in figures)
+    if count_distinct(words) <= FEW:
+        return are_rare or count_distinct(figures) > _MOST_LABELS
+    may_be_codes = all(each.shape.isdecimal() for each in figures)
+    return are_rare and not may_be_codes
+
+
 def _marks(values: Sequence[Tally]) -> set[str]:
     """Return the decimal marks under which all the values are numbers."""
-    return {mark for mark in ".," if all(mark in numbers.decimal_marks(each.shape or "") for each in values)}
+    return {mark for mark in ".," if all(mark in numbers.decimal_marks(each.shape) for each in values)}
 
 
 def _orders(values: Sequence[Tally]) -> set[str]:

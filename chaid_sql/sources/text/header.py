@@ -176,15 +176,12 @@ def _joined(top: Row, second: Row) -> list[str]:
 
 def _labels(names: Row, extra: Sequence[Row]) -> dict[str, str]:
     """Take a second header row as labels, unless it holds units or SurveyMonkey's filler."""
-    if (
-        not extra
-        or _SURVEY_MONKEY & set(extra[0])
-        or not (len(extra) > 1 or (all(extra[0]) and any(" " in each for each in extra[0])))
-    ):
+    if not extra or _SURVEY_MONKEY & set(extra[0]):
         return {}
-    return {
-        name: " ".join(label.split()) for name, label in zip(names, extra[0], strict=False) if label not in ("", name)
-    }
+    is_qualtrics = len(extra) > 1
+    is_wordy = all(extra[0]) and any(" " in each for each in extra[0])
+    labels = dict(zip(names, extra[0], strict=False)) if is_qualtrics or is_wordy else {}
+    return {name: " ".join(label.split()) for name, label in labels.items() if label not in ("", name)}
 
 
 def _has_row_names(cells: Row, body: Sequence[Row]) -> bool:

@@ -21,7 +21,7 @@ from chaid_sql.sources.text.conversion import PADDING, TEXT, is_misfit, text_of,
 from chaid_sql.sources.text.formats import FormatChooser, UnclearColumn
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
-from chaid_sql.sources.text.shapes import FEW, Tally, tally_shapes
+from chaid_sql.sources.text.shapes import FEW, Tally, count_distinct, tally_shapes, without_markers
 from chaid_sql.sql.expressions import call, case, column, internal_column, named, number
 from chaid_sql.sql.relations import Rows, count_rows
 
@@ -45,11 +45,9 @@ class TypedRows:
         """Say whether a column's many numbers have a unit or thousands marks, which nobody gives an identifier."""
         if name not in self.formats or not self.formats[name].decimal_mark:
             return False
-        values = [each for each in self.tallies[name] if not each.is_marker]
-        is_marked = self.formats[name].unit or any(re.search("[.,]", each.shape or "") for each in values)
-        return (
-            bool(is_marked) and self.formats[name].sql_type == "BIGINT" and sum(each.distinct for each in values) > FEW
-        )
+        values = without_markers(self.tallies[name])
+        is_marked = self.formats[name].unit or any(re.search("[.,]", each.shape) for each in values)
+        return bool(is_marked) and self.formats[name].sql_type == "BIGINT" and count_distinct(values) > FEW
 
 
 class Loader:
@@ -77,11 +75,14 @@ class Loader:
             loaded_as = dict(self._formats)
             stored = self._stored(self._typed(cells, names), is_large=is_large)
             misfits = self._misfits(stored, names)
+            if not misfits:
+                break
             self._judge_by_all_rows(misfits)
             if self._formats == loaded_as and cells is self._cells:
+                # Neither another format nor the filter is left to try.
                 self._give_up_on(misfits)
-            if not misfits or (self._formats == loaded_as and cells is self._cells):
-                break
+                if self._formats == loaded_as:
+                    break
             cells = self._cells
         rows = replace(stored, relation=stored.keep(names))
         return TypedRows(rows, {name: self._formats[name] for name in names}, self._tallies, self._counted)
@@ -99,7 +100,7 @@ class Loader:
             self._formats[name] = form = self._chooser.choose(name, tallies)
         except UnclearColumn:
             return False
-        distinct = sum(each.distinct for each in tallies if not each.is_marker)
+        distinct = count_distinct(without_markers(tallies))
         has_figures = any(each.shape and each.shape.strip("-.,9") == "" for each in tallies if not each.is_marker)
         return (
             name in self._counted
@@ -182,7 +183,7 @@ class Loader:
             if self._formats[name].sql_type == TEXT and name not in self._counted:
                 tallies = self._tallies[name]
                 labels = stored.keep([name])
-                if 2 * sum(each.distinct for each in tallies) < sum(each.rows for each in tallies):
+                if 2 * count_distinct(tallies) < sum(each.rows for each in tallies):
                     labels = _distinct(labels)
                 found = case([(call("BOOL_OR", self._is_surprising(name)), number(at))])
                 checks.append(Rows(labels).select({_MISFIT: found}))

@@ -8,7 +8,7 @@ from chaid_sql.sources.text.conversion import TEXT
 from chaid_sql.sources.text.dates import order_of
 from chaid_sql.sources.text.loading import TypedRows
 from chaid_sql.sources.text.numbers import decimal_marks, is_flagged, other_mark
-from chaid_sql.sources.text.shapes import FEW, Tally
+from chaid_sql.sources.text.shapes import FEW, Tally, count_distinct, without_markers
 from chaid_sql.sources.text.table import TextTable
 
 ENCODING_NOTE = "Read the text as Windows-1252. If letters look wrong, pass the reader option encoding=."
@@ -34,11 +34,11 @@ def value_notes(typed: TypedRows) -> Iterator[str]:
     yield from _missing_note(typed)
     ways: dict[str, list[str]] = defaultdict(list)
     for name, form in typed.formats.items():
-        values = [each for each in typed.tallies[name] if not each.is_marker]
-        shapes = "".join(each.shape or "" for each in values)
+        values = without_markers(typed.tallies[name])
+        shapes = "".join(each.shape for each in values)
         if form.unit:
             ways[f"as numbers without {form.unit!r}"].append(name)
-        if form.decimal_mark and any(is_flagged(each.shape or "") for each in values):
+        if form.decimal_mark and any(is_flagged(each.shape) for each in values):
             ways["without the flags after some numbers"].append(name)
         if form.decimal_mark and other_mark(form.decimal_mark) in shapes:
             ways[f"with {other_mark(form.decimal_mark)!r} between thousands"].append(name)
@@ -55,12 +55,10 @@ def value_notes(typed: TypedRows) -> Iterator[str]:
 
 
 def _is_mostly_numbers(values: Sequence[Tally]) -> bool:
-    numbers = [each for each in values if decimal_marks(each.shape or "")]
-    words = [each for each in values if not re.fullmatch(r"[\d.]+", each.shape or "") and each not in numbers]
-    is_sparse = sum(each.distinct for each in words) <= FEW or 9 * sum(each.rows for each in words) < sum(
-        each.rows for each in numbers
-    )
-    return bool(words) and is_sparse and sum(each.distinct for each in numbers) > FEW
+    numbers = [each for each in values if decimal_marks(each.shape)]
+    words = [each for each in values if not re.fullmatch(r"[\d.]+", each.shape) and each not in numbers]
+    are_rare = 9 * sum(each.rows for each in words) < sum(each.rows for each in numbers)
+    return bool(words) and (are_rare or count_distinct(words) <= FEW) and count_distinct(numbers) > FEW
 
 
 def _missing_note(typed: TypedRows) -> Iterator[str]:

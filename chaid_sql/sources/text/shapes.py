@@ -1,6 +1,6 @@
 """Ask DuckDB what the values of some text columns look like. Shapes such as 9,999.99 come back, and no value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import Expr, exp
@@ -24,12 +24,12 @@ _FIGURE = rf"(?i:[-+]?inf(?:inity)?|true|false)|(?:[^\pL]|[eETZ]|{UNIT}|{DATE_WO
 class Tally(NamedTuple):
     """The values of one shape in one column.
 
-    ``shape`` has a 9 for each digit, but keeps a leading 0. For a marker it is the marker itself, and for words None.
+    ``shape`` has a 9 for each digit, but keeps a leading 0. For a marker it is the marker itself, and words have none.
     ``first`` and ``second`` are the largest of a date's first two numbers. ``fits_patterns`` is about the date formats
     that the user gave.
     """
 
-    shape: str | None
+    shape: str
     is_marker: bool
     rows: int
     distinct: int
@@ -38,6 +38,14 @@ class Tally(NamedTuple):
     second: int
     fits_patterns: bool
     examples: list[str] | None
+
+
+def without_markers(tallies: Iterable[Tally]) -> list[Tally]:
+    return [each for each in tallies if not each.is_marker]
+
+
+def count_distinct(tallies: Iterable[Tally]) -> int:
+    return sum(each.distinct for each in tallies)
 
 
 def tally_shapes(
@@ -67,5 +75,5 @@ def tally_shapes(
     )
     tallies: dict[str, list[Tally]] = {name: [] for name in names}
     for item, shape, *rest in workspace.fetch(statement):
-        tallies[names[item]].append(Tally(shape and shape.replace("\x01", "0"), *rest))
+        tallies[names[item]].append(Tally((shape or "").replace("\x01", "0"), *rest))
     return tallies
