@@ -46,19 +46,20 @@ class PairBounds(ABC):
 
 
 class PearsonBounds(PairBounds):
-    """Bounds for Pearson's test. Counts a and b give N (1 - (1/sum(a) + 1/sum(b)) sum(ab / (a + b)))."""
+    """Bounds for Pearson's test. Counts a and b give N (1 - (1/sum(a) + 1/sum(b)) sum(1 / (1/a + 1/b)))."""
 
     def __init__(self, cells: Cells) -> None:
         counts = cells[CASES]
         # With few classes many pairs lie near zero, and only doubles tell them apart.
         is_single = len(counts) > 4 and counts.sum(axis=(0, 2)).max() <= _MOST_SINGLE_CASES
-        self.counts: NDArray[Any] = counts.transpose(1, 0, 2).astype(np.float32 if is_single else float, order="C")
-        self.sizes = np.maximum(self.counts.sum(axis=1), 1)
+        by_table = counts.transpose(1, 0, 2).astype(np.float32 if is_single else float, order="C")
+        self.sizes = np.maximum(by_table.sum(axis=1), 1)
+        self.inverses = _inverted(by_table)
         self.occupied = _packed(counts > 0)
-        self.slack = float(np.finfo(self.counts.dtype).eps) * (4 + len(counts) / 2)
+        self.slack = float(np.finfo(by_table.dtype).eps) * (5 + len(counts) / 2)
 
     def update(self, tables: Indices, groups: Indices, cells: Cells) -> None:
-        self.counts[tables, :, groups] = cells[CASES].T
+        self.inverses[tables, :, groups] = _inverted(cells[CASES].T)
         self.sizes[tables, groups] = cells[CASES].sum(axis=0)
         self.occupied[:, tables, groups] = _packed(cells[CASES] > 0)
 
@@ -68,25 +69,25 @@ class PearsonBounds(PairBounds):
         statistic = (sizes + own_size) * (1 - self.slack - overlap * (1 / sizes + 1 / own_size))
         either = self.occupied[:, tables, :width] | self.occupied[:, tables, groups, None]
         classes = np.bitwise_count(either).sum(axis=0, dtype=np.int32)
-        return _looked_up(_chi_square_tails(self.counts.shape[1]), classes, statistic)
+        return _looked_up(_chi_square_tails(self.inverses.shape[1]), classes, statistic)
 
     def _overlap(self, tables: Indices, groups: Indices, width: int) -> NDArray[np.floating]:
-        """Return the sums of ab / (a + b), to which only the classes that the group holds add anything."""
-        own = self.counts[tables, :, groups]
-        is_empty = own == 0
-        held_counts = own.shape[1] - is_empty.sum(axis=1)
-        # Groups that hold as many classes go into the same step, with those classes first.
+        """Return the sums of 1 / (1/a + 1/b), to which only the classes that the group holds add anything."""
+        _, classes, places = self.inverses.shape
+        lines = self.inverses.reshape(-1, places)
+        is_empty = np.isinf(self.inverses[tables, :, groups])
+        held_counts = np.maximum(classes - is_empty.sum(axis=1), 1)
+        # Groups that hold as many classes go into the same step, with the lines of those classes first.
         order = np.argsort(-held_counts)
-        held = np.argsort(is_empty[order], axis=1, kind="stable")[:, : max(held_counts.max(), 1)]
-        own, tables = own[order[:, None], held], tables[order, None]
-        addends = np.maximum(own, 0.5)[:, :, None]
-        overlap, start = np.empty((len(tables), width), own.dtype), 0
+        held = np.argsort(is_empty[order], axis=1, kind="stable") + classes * tables[order, None]
+        own, ones = lines[held, groups[order, None]], np.ones(classes, lines.dtype)
+        overlap, start = np.empty((len(tables), width), lines.dtype), 0
         while start < len(tables):
-            most_held = max(held_counts[order[start]], 1)
+            most_held = held_counts[order[start]]
             some = slice(start, start + max(_STEP // (most_held * width), 1))
-            others = self.counts[tables[some], held[some, :most_held], :width]
-            others /= others + addends[some, :most_held]
-            overlap[order[some]] = (own[some, None, :most_held] @ others)[:, 0]
+            terms = lines[held[some, :most_held], :width]
+            terms += own[some, :most_held, None]
+            overlap[order[some]] = ones[:most_held] @ np.divide(1, terms, out=terms)
             start = some.stop
         return overlap
 
@@ -116,6 +117,13 @@ class FBounds(PairBounds):
         cases, weights, sums, squares = cells[[CASES, WEIGHT, SUM, SQUARES], 0]
         means = ratio(sums, weights)
         return np.array([means, cases, reciprocal(weights), squares - sums * means, squares])
+
+
+def _inverted(counts: NDArray[Any]) -> NDArray[Any]:
+    """Invert counts. An empty cell becomes infinite."""
+    with np.errstate(divide="ignore"):
+        inverses: NDArray[Any] = 1 / counts
+    return inverses
 
 
 def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
