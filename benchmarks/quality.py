@@ -22,7 +22,7 @@ import chaid_sql
 
 HELD_OUT = 0.3
 # Small tables are divided several times, since one draw of their test rows says little.
-DRAWN_ROWS, MOST_DRAWS = 100_000, 10
+DRAWN_ROWS, MOST_DRAWS = 60_000, 5
 ROWS_AT_ONCE = 2_000_000
 
 
