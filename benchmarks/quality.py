@@ -23,7 +23,7 @@ import chaid_sql
 HELD_OUT = 0.3
 # Small tables are divided several times, since one draw of their test rows says little.
 DRAWN_ROWS, MOST_DRAWS = 60_000, 5
-ROWS_AT_ONCE = 2_000_000
+RUNS_AT_ONCE = 20
 
 
 def flights() -> pd.DataFrame:
@@ -159,11 +159,20 @@ def weighted_mean(random: np.random.Generator, effect: float) -> tuple[pd.DataFr
     return table.assign(y=random.normal(effect / 2 * (table.x.cat.codes < 2), 1)), options
 
 
-def clustered(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """300 people with ten rows each"""
-    person = np.repeat(np.arange(300), 10)
+def _people(random: np.random.Generator, effect: float, rows_of_each: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
+    person = np.repeat(np.arange(300), rows_of_each)
     table = _drawn(random, random.integers(0, 5, 300)[person], random.normal(-0.5, 1.5, 300)[person], effect)
     return table.assign(person=person), {"cluster": "person"}
+
+
+def clustered(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """300 people with ten rows each"""
+    return _people(random, effect, 10)
+
+
+def unequal_clusters(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """300 people with 1 to 300 rows each"""
+    return _people(random, effect, 300 // np.arange(1, 301))
 
 
 def rare(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -199,7 +208,7 @@ def compared(random: np.random.Generator, effect: float) -> tuple[pd.DataFrame, 
 
 
 DESIGNS: tuple[Design, ...] = (
-    *(plain, weighted, weighted_mean, clustered),
+    *(plain, weighted, weighted_mean, clustered, unequal_clusters),
     *(rare, rare_weighted, rare_continuous),
     *(overdispersed, compared),
 )
@@ -208,13 +217,11 @@ DESIGNS: tuple[Design, ...] = (
 def share_that_split(design: Design, effect: float, runs: int) -> float:
     """Grow many runs in one call, as the branches of ``by``, each of which is grown as it would be alone."""
     first, roles = design(np.random.default_rng(0), effect)
-    # Clusters are dealt into slots by their number in the whole table, so those runs cannot share one.
-    at_once = 1 if "cluster" in roles else min(ROWS_AT_ONCE // len(first), 1000)
     kinds = {"x": "nominal"} if first.x.dtype == "category" else {}
     splits = 0
     with duckdb.connect() as conn:
-        for start in range(0, runs, at_once):
-            seeds = range(start, min(start + at_once, runs))
+        for start in range(0, runs, RUNS_AT_ONCE):
+            seeds = range(start, min(start + RUNS_AT_ONCE, runs))
             table = pd.concat(design(np.random.default_rng(seed), effect)[0].assign(run=seed) for seed in seeds)
             tree = chaid_sql.grow(conn, table, "y", predictors=["x"], kinds=kinds, by="run", max_depth=1, **roles)
             splits += tree.drivers()["split"].notna().sum()

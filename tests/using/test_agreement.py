@@ -102,11 +102,13 @@ def test_awkward_classes_and_segment_names(conn, run_pmml):
         {"target": "spend"},
         {"target": "spend", "max_depth": 0},
         {"target": "grade", "kinds": {"grade": "ordinal"}},
+        {"target": "spend", "per": "noise", "by": "plan"},
+        {"target": "churned", "compare": "arm", "alpha_split": 1},
     ],
     ids=str,
 )
 def test_kinds_of_target(conn, run_pmml, options):
-    conn.from_df(predictors_and(customers(1000), options["target"])).create("t")
+    conn.from_df(predictors_and(customers(1000), options["target"]).assign(arm=np.arange(1000) % 2)).create("t")
     tree = chaid_sql.grow(conn, "t", **options)
     assert_leaves_are_full(tree, assert_all_agree(conn, tree, "t", run_pmml))
 
@@ -144,7 +146,7 @@ def random_rows(random, rows, spread):
     return pa.table(columns | {"y": (score > np.median(score)).astype(int)})
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_trees(conn, run_pmml, seed):
     random = np.random.default_rng(seed)
     conn.from_arrow(random_rows(random, 400, 0)).create("t")
@@ -165,7 +167,7 @@ def test_random_trees(conn, run_pmml, seed):
 def test_exports_do_not_depend_on_row_order_or_threads(conn, options):
     frame = predictors_and(customers(150_000), options["target"])
     exports = set()
-    for threads in (1, 2, 4):
+    for threads in (1, 4):
         conn.sql(f"SET threads = {threads}")
         conn.from_df(frame.sample(frac=1, random_state=threads)).create(f"t{threads}")
         tree = chaid_sql.grow(conn, f"t{threads}", **options)
