@@ -129,7 +129,8 @@ class Design:
         """Add up the slots of each stratum, which lie side by side."""
         assert self.units
         if len(self.units.sizes) == 1:
-            return by_slot.sum(axis=0, keepdims=True)
+            whole: Floats = by_slot.sum(axis=0, keepdims=True)
+            return whole
         return np.add.reduceat(by_slot, np.cumsum([0, *self.units.sizes[:-1]]), axis=0)
 
     def _centred(self, totals: Floats) -> Floats:
