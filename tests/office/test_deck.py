@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -12,6 +13,7 @@ from pptx import Presentation
 from pptx.enum.shapes import MSO_SHAPE_TYPE
 from pptx.util import Pt
 
+from chaid_sql import Tree
 from chaid_sql.report import captions
 from chaid_sql.report.colours import HIGH, LOW
 from tests.office.trees import tree_named
@@ -152,6 +154,16 @@ def test_the_summary_the_segments_and_the_gains_have_the_trees_figures():
     gains, _ = (each.chart for slide in deck.slides for each in slide.shapes if getattr(each, "has_chart", False))
     curve = {series.name: series.values for series in gains.series}["training"]
     assert set(tree.gains().cumulative_gain_share) <= set(curve)
+
+
+def test_notes_stand_under_the_accuracy_or_on_slides_of_their_own():
+    tree = tree_named("sampled")
+    last = opened(tree).slides[-1]
+    assert last.shapes.title.text == "Accuracy"
+    assert any("come from a sample" in text for text, _ in texts_on(last))
+    notes = tuple(f"Skipped line {number}." for number in range(40))
+    rows = table_rows(opened(Tree(replace(tree.model, notes=notes))), "Notes")
+    assert set(notes) < {text for [text] in rows}
 
 
 def test_a_rule_that_is_longer_than_a_slide_is_whole():

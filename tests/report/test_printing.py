@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from chaid_sql.report.parts import cut
+from chaid_sql.report.typeset import width_of
 from tests.report.reading import COLLISIONS, shown
 from tests.report.trees import tree_named
 
@@ -51,6 +52,19 @@ def test_print_has_every_card_whole_and_legible_on_a_page(name, opened):
     assert page.evaluate(COLLISIONS, "#sheets svg") == []
     assert all(part.bounding_box()["height"] <= 930 for part in page.locator("#sheets .part").all())
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_no_line_runs_through_a_note():
+    layouts = [part.layout for part in cut(tree_named("hundred_leaves").model, 900, 500, "down")]
+    checked = 0
+    for layout in layouts:
+        noted = [each for each in layout.cards.values() if each.note]
+        for placed, note in zip(noted, layout.notes.texts, strict=True):
+            for link in (each for each in layout.links if each.parent == placed.node.id):
+                left = note.x - (width_of(note.text, note.size) if note.anchor == "end" else 0)
+                assert left > link.points[0][0]
+                checked += 1
+    assert checked
 
 
 def test_small_subtrees_share_a_part():
