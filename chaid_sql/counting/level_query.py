@@ -48,10 +48,11 @@ class LevelQuery:
     def of(self, packs: Sequence[Pack]) -> Expr:
         """Return the statement that tabulates the predictors in these packs."""
         counting = self.counting
-        rows, (steps, route) = self._copied_rows(), sole_way(self.scan.route)
-        if steps:
+        rows = self._copied_rows()
+        kept, route = sole_way(self.scan.route)
+        if kept:
             # A filter finds one node's rows several times faster than routing every row does.
-            rows = Rows(rows).where(*(counting.among(self._read_by_fork(by), codes) for by, codes in steps)).keep()
+            rows = Rows(rows).where(*(counting.among(self._read_by_fork(by), codes) for by, codes in kept)).keep()
         rows, part = counting.routed(rows, route, self._read_by_fork)
         totals = self.target.aggregates(internal_column(_CENTRE))
         statement = template(
