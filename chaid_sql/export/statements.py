@@ -1,7 +1,6 @@
 """A tree as SQL text, which needs no connection."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -22,12 +21,8 @@ def select_sql(tree: TreeModel, source: PathLike, dialect: str, *, reader: Mappi
 
     A file is read as the tree's own file was, unless ``reader`` gives other options.
     """
-    scorer, reading = _scorer(tree, dialect), tree.reading
-    if reading:
-        # The file need hold only the columns that the tree splits on.
-        used = {variable.name for variable in tree.used_predictors}
-        reading = replace(reading, formats={name: form for name, form in reading.formats.items() if name in used})
-    relation = exported_from_clause(source, scorer.dialect, reader or {}, reading)
+    scorer = _scorer(tree, dialect)
+    relation = exported_from_clause(source, scorer.dialect, reader or {}, tree)
     return laid_out(scorer.select(relation), scorer.dialect)
 
 

@@ -15,7 +15,7 @@ from chaid_sql.splitting.splitter import Splitter
 
 def refresh(workspace: Workspace, tree: TreeModel, where: str | None) -> TreeModel:
     """Keep the splits and the names, and take every figure from all the rows of a new source."""
-    opened = open_source(workspace, where, settings=tree.settings, reading=tree.reading)
+    opened = open_source(workspace, where, settings=tree.settings, tree=tree)
     tables = count_source(workspace, tree, opened.rows, opened.columns)
     counted = tables.counted()
     nodes = tuple(replace(node, totals=counted.totals[node.id], test=None, groupings=()) for node in tree.nodes)

@@ -55,7 +55,7 @@ class Session:
         self._tables: dict[_Way, Parts] = {}
         # The first release drew a holdout from all the columns, whether or not they were in use.
         in_use = None if tree.settings.rules.hashes_every_column else tree.settings
-        opened = open_source(workspace, where, settings=in_use, reading=tree.reading)
+        opened = open_source(workspace, where, settings=in_use, tree=tree)
         self._columns = opened.columns
         settings = replace(tree.settings, folds=folds, key=tree.settings.key or tree.settings.cluster)
         sides = Sides.of(workspace, settings, opened.columns, tree.predictors)

@@ -21,7 +21,7 @@ _ONE_CLASS = Variable("chaid_one_class", ValueType.INTEGER, values=(0,))
 
 def evaluate(workspace: Workspace, tree: TreeModel, where: str | None) -> Counted:
     """Total the source's cases at each node. If the target is absent or always missing, only count them."""
-    opened = open_source(workspace, where, settings=tree.settings, reading=tree.reading)
+    opened = open_source(workspace, where, settings=tree.settings, tree=tree)
     found = [column for column in opened.columns if column.name.casefold() == tree.target.name.casefold()]
     if found:
         try:

@@ -23,7 +23,7 @@ def scorer_for(workspace: Workspace, tree: TreeModel, opened: OpenSource) -> Sco
 
 def score(workspace: Workspace, tree: TreeModel, into: str, *, where: str | None, replace: bool) -> int:
     """Write the scored rows to a table, or on DuckDB to a file, and return how many there are."""
-    opened = open_source(workspace, where, reading=tree.reading)
+    opened = open_source(workspace, where, tree=tree)
     if taken := [column.name for column in opened.columns if column.name.casefold() in outputs(tree)]:
         raise InputError(f"The source already has a column {taken[0]!r}. Score a SELECT that leaves it out.")
     scored = scorer_for(workspace, tree, opened).select(opened.rows.relation)

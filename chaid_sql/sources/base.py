@@ -10,7 +10,8 @@ from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.roles import ROLES, choose_predictors, resolve_names
 from chaid_sql.model.settings import Settings
 from chaid_sql.model.sources import Reading
-from chaid_sql.model.variables import Column
+from chaid_sql.model.values import ValueType
+from chaid_sql.model.variables import Column, Variable
 from chaid_sql.sources.labels import entry_for
 from chaid_sql.sql import Expr
 from chaid_sql.sql.dialects import Dialect
@@ -37,13 +38,15 @@ class OpenSource:
 class SourceRequest:
     """A source to open: a ``Location`` for a path, or else whatever the user gave.
 
-    ``options`` are the reader options, and ``earlier`` is how the tree's own file of this kind was read. Without
-    ``settings`` every column is wanted. With ``is_for_growing`` they must also fit the source.
+    ``options`` are the reader options. For a tree that exists, ``variables`` are its target and predictors by name, and
+    ``earlier`` is how its own file of this kind was read. Without ``settings`` every column is wanted. With
+    ``is_for_growing`` they must also fit the source.
     """
 
     source: Any = field(repr=False)
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     earlier: Reading | None = None
+    variables: Mapping[str, Variable] | None = None
     settings: Settings | None = None
     where: str | None = None
     is_for_growing: bool = False
@@ -68,9 +71,14 @@ class SourceRequest:
 
     def only_passes_on(self, name: str) -> bool:
         """Say whether scoring is known to do no more with a column than copy it to the result."""
-        if self.settings or not (self.earlier and self.earlier.layout):
+        if self.settings or self.variables is None:
             return False
-        return entry_for(name, self.earlier.formats) is None and not self._is_in_where(name)
+        return entry_for(name, self.variables) is None and not self._is_in_where(name)
+
+    def known_labels(self, name: str) -> tuple[str, ...] | None:
+        """Return the labels of a column that the tree holds as text. A file must give them as they are."""
+        variable = entry_for(name, self.variables or {})
+        return tuple(map(str, variable.values)) if variable and variable.value_type is ValueType.TEXT else None
 
     def _is_in_where(self, name: str) -> bool:
         return name.casefold() in (self.where or "").casefold().replace('""', '"')
@@ -78,9 +86,7 @@ class SourceRequest:
     def expected_names(self) -> set[str]:
         """Return names, in lower case, by which a file's header can be told from the rows above it."""
         names = [self.settings.target] if self.settings else []
-        if self.earlier and self.earlier.layout and self.earlier.layout.has_header:
-            names += self.earlier.formats
-        return {name.casefold() for name in names}
+        return {name.casefold() for name in (*names, *(self.variables or ()))}
 
     def allow_options(self, *known: str) -> None:
         """Refuse any reader option but these."""

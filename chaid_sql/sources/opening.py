@@ -1,7 +1,7 @@
 """Find the kind of a source, and open it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from chaid_sql.backends.registry import find_engine
 from chaid_sql.backends.workspace import Workspace
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.settings import Settings
-from chaid_sql.model.sources import Reading
+from chaid_sql.model.tree import TreeModel
+from chaid_sql.model.variables import Variable
 from chaid_sql.sources.base import OpenSource, SourceKind, SourceRequest
 from chaid_sql.sources.delta import DeltaTables
 from chaid_sql.sources.excel import ExcelFiles
@@ -49,28 +50,38 @@ def open_for_growing(workspace: Workspace, settings: Settings) -> OpenSource:
 
 
 def open_source(
-    workspace: Workspace, where: str | None, *, settings: Settings | None = None, reading: Reading | None = None
+    workspace: Workspace, where: str | None, *, settings: Settings | None = None, tree: TreeModel | None = None
 ) -> OpenSource:
     """Open the workspace's source for a tree that exists.
 
-    With ``settings``, only the columns in use need be read. ``reading`` is how the tree's own file was read.
+    With ``settings``, only the columns in use need be read. With ``tree``, a file is read to suit it.
     """
-    return _open(workspace, SourceRequest(None, earlier=reading, settings=settings, where=where))
+    request = SourceRequest(None, settings=settings, where=where)
+    return _open(workspace, _for_tree(request, tree, (tree.target, *tree.predictors)) if tree else request)
 
 
-def exported_from_clause(source: object, dialect: Dialect, options: Mapping[str, Any], reading: Reading | None) -> Expr:
+def exported_from_clause(source: object, dialect: Dialect, options: Mapping[str, Any], tree: TreeModel) -> Expr:
     """Return what goes after FROM in exported SQL. A file is read as it would be for scoring."""
     if not isinstance(source, str | os.PathLike):
         raise InputError("The source of exported SQL is a table's name, a SELECT or, for DuckDB, a path.")
     # A bare name is a table, even if a folder has that name too, unless the tree itself came from files.
-    is_folder = reading is not None and Path(source).is_dir()
+    is_folder = tree.reading is not None and Path(source).is_dir()
     if _is_path(source) or is_folder:
         if find_engine(dialect.name).reads_files:
             source = Location(source, may_be_absent=True)
         elif not isinstance(source, str):
             raise InputError(f"SQL for {dialect.name} cannot read a file. Give a table's name, or the dialect duckdb.")
-    kind, request = _matched(SourceRequest(source, options, reading))
+    # The file need hold only the columns that the tree splits on.
+    kind, request = _matched(_for_tree(SourceRequest(source, options), tree, tree.used_predictors))
     return kind.from_clause(request, dialect)
+
+
+def _for_tree(request: SourceRequest, tree: TreeModel, needed: Iterable[Variable]) -> SourceRequest:
+    """Add to a request what a tree knows of its file, and of the variables that are needed."""
+    variables, reading = {variable.name: variable for variable in needed}, tree.reading
+    if reading and not request.settings:
+        reading = replace(reading, formats={name: form for name, form in reading.formats.items() if name in variables})
+    return replace(request, earlier=reading, variables=variables)
 
 
 def _open(workspace: Workspace, request: SourceRequest) -> OpenSource:

@@ -289,6 +289,15 @@ def test_scoring_passes_other_columns_on_as_they_are_written(frame, grown, tmp_p
     assert tree.score(None, tmp_path / "saved.csv", into=str(tmp_path / "few.csv"), where="fee < 6") == len(frame)
 
 
+@pytest.mark.parametrize("labels", [("NA", "EU"), (" basic", " plus"), ("1.0", "1"), ("$5", "$6")], ids=str)
+def test_a_file_gives_the_labels_that_a_tree_knows_from_elsewhere(labels, tmp_path):
+    rows, path = pd.DataFrame({"y": [0, 1] * 400, "x": labels * 400}), tmp_path / "rows.csv"
+    path.write_text(csv(rows), encoding="utf-8")
+    tree = grow(None, rows, "y")
+    assert tree.evaluate(None, path).risk == 0
+    assert scored_by_sql(tree, path) == {1: 400, 2: 400}
+
+
 def test_a_mistyped_column_is_refused_before_the_file_is_read(grown, frame, monkeypatch):
     monkeypatch.setattr(loading.Loader, "load", None)
     with pytest.raises(InputError, match="Did you mean 'income'"):

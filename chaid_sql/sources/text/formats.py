@@ -11,7 +11,7 @@ from chaid_sql.model.variables import Kind
 from chaid_sql.sources.base import SourceRequest
 from chaid_sql.sources.labels import entry_for
 from chaid_sql.sources.text import numbers
-from chaid_sql.sources.text.conversion import TEXT
+from chaid_sql.sources.text.conversion import PADDING, TEXT
 from chaid_sql.sources.text.dates import date_shape, needs_translation, order_of
 from chaid_sql.sources.text.markers import ALWAYS_MISSING
 from chaid_sql.sources.text.options import TextOptions
@@ -36,7 +36,7 @@ class FormatChooser:
     def __init__(self, request: SourceRequest, options: TextOptions, delimiter: str) -> None:
         self._settings, self._options, self._delimiter = request.settings, options, delimiter
         self._earlier = request.earlier.formats if request.earlier else {}
-        self._only_passes_on = request.only_passes_on
+        self._request = request
         self._marks_seen: set[str] = set()
         self._orders_seen: set[str] = set()
 
@@ -63,9 +63,13 @@ class FormatChooser:
 
     def choose(self, name: str, tallies: Sequence[Tally]) -> ColumnFormat:
         """Return a column's format, or raise UnclearColumn."""
-        if not self._only_passes_on(name):
+        labels = self._request.known_labels(name)
+        if labels is not None and entry_for(name, self._options.types) is None:
+            form = self.as_text(tallies, labels)
+            return replace(form, is_padded=False) if any(label != label.strip(PADDING) for label in labels) else form
+        if not self._request.only_passes_on(name):
             return self._to_use(name, tallies)
-        # Nothing says how such a column was read, so it must lose no word or unit, such as NA for Namibia.
+        # Such a column must lose no word or unit, such as NA for Namibia.
         with suppress(UnclearColumn):
             form = self._to_use(name, tallies)
             if form.sql_type != TEXT and not form.unit:

@@ -133,8 +133,7 @@ class Loader:
 
     def _matters(self, name: str) -> bool:
         """Say whether a column is known to be used. Any other stays text if it is unclear."""
-        earlier = self._request.earlier
-        return bool(self._request.settings or (earlier and entry_for(name, earlier.formats)))
+        return bool(self._request.settings or entry_for(name, self._request.variables or {}))
 
     def _give_up_on(self, names: Sequence[str]) -> None:
         """Deal with values that have the right shape and are still no date or time, such as 31/02/2024 or 25:30."""
