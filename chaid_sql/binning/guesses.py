@@ -19,12 +19,14 @@ from chaid_sql.sql.expressions import any_of, case, is_in, is_missing, literal, 
 from chaid_sql.sql.relations import Rows
 
 _GUESSED_TYPES = (ValueType.TEXT, ValueType.BOOLEAN, ValueType.INTEGER)
+# Checking a longer list of values is no quicker than grouping them.
+_MOST_GUESSED = 50
 
 
 def confirmed_guesses(plan: Plan, requests: Sequence[ProfileRequest], grids: Mapping[str, Grid]) -> Profiles:
     """Return the profiles of the columns in which a sample holds every value that the source does."""
     likely = [each for each in requests if _may_have_few_values(each, grids)]
-    sample = plan.sample([each.name for each in likely]) if likely and not plan.is_billed else None
+    sample = plan.sample([each.name for each in likely]) if likely and plan.guesses_profiles else None
     if sample is None:
         return {}
     guesses = _guesses(Plan(plan.workspace, replace(plan.population, rows=sample)), likely)
@@ -44,9 +46,9 @@ def _may_have_few_values(request: ProfileRequest, grids: Mapping[str, Grid]) -> 
 
 
 def _guesses(sample: Plan, requests: Sequence[ProfileRequest]) -> Profiles:
-    """Profile a sample. No value comes back from a column with more than would be kept."""
+    """Profile a sample. No value comes back from a column with too many."""
     found: Profiles = {}
-    capped = [replace(each, most=each.kept) for each in requests]
+    capped = [replace(each, most=min(each.kept, _MOST_GUESSED)) for each in requests]
     most_items = sample.workspace.dialect.most_items
     for batch in batches([each for each in capped if not each.bins], most_items):
         found |= labels_in_sample(sample, batch)

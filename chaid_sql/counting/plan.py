@@ -19,6 +19,7 @@ MOST_READS_TO_IDENTIFY = 2
 # A sample that is not stored is read twice for the grids, once to guess, and for a pilot's count and three levels.
 _UNSTORED_SAMPLE_READS = 7
 _MOST_SAMPLED = 0.05
+_ROWS_PER_SAMPLED = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Plan:
     def is_billed(self) -> bool:
         """Whether each read costs money, so that fewer reads are worth more than time."""
         return self.workspace.engine.bills_by_bytes
+
+    @property
+    def guesses_profiles(self) -> bool:
+        """Whether to profile a sample first, which pays only if it is a small part of the source."""
+        return not self.is_billed and self.population.row_count >= _ROWS_PER_SAMPLED * self.thresholds.sample_rows
 
     def keep_sample(self, names: Sequence[str]) -> None:
         """Store a sample of those columns, where that is allowed, so that all its uses cost one read."""
