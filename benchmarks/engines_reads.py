@@ -80,7 +80,7 @@ def reads(path: Path, options: Mapping[str, Any]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=250_000)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()) / "chaid_sql_benchmarks")
     arguments = parser.parse_args()
     arguments.folder.mkdir(exist_ok=True)

@@ -14,6 +14,7 @@ from chaid_sql.backends.drivers import Driver
 from chaid_sql.backends.transactions import WOULD_COMMIT, SnapshotEngine
 from chaid_sql.model.errors import DatabaseError, InputError
 from chaid_sql.model.values import ValueType
+from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.dialects import Dialect
 
 
@@ -64,8 +65,14 @@ class OtherDriver(Driver):
     packages = ("mysql", "MySQLdb", "mariadb")
 
 
+class MySQLCounting(CountingSql):
+    # On MariaDB a WITH inside another cannot see a CTE that is used twice.
+    keeps_ctes = False
+
+
 class MySQL(SnapshotEngine):
     dialect = MYSQL
+    counting = MySQLCounting
     aliases = ("mariadb",)
     drivers = (PyMySQL, OtherDriver)
     driver_module = "pymysql"

@@ -55,13 +55,19 @@ class RedshiftByPsycopg2(Psycopg2):
         return super().recognises(conn) and _is_redshift(conn)
 
 
+class RedshiftCounting(CountingSql):
+    """It joins across, since its grouping sets may hold no constant, which a node's number at the root would be."""
+
+    # It allows no WITH inside another.
+    keeps_ctes = False
+
+
 class Redshift(Postgres):
     """It has no savepoints, so a failed statement aborts its transaction."""
 
     dialect = REDSHIFT
     url_scheme = None
-    # Its grouping sets may hold no constant, which a node's number at the root would be.
-    counting = CountingSql
+    counting = RedshiftCounting
     drivers = (RedshiftConnector, RedshiftByPsycopg, RedshiftByPsycopg2)
     driver_module = "redshift_connector"
     costly_steps = r"Join|Nested Loop|Aggregate|Window|Sort|Unique|Intersect|Except"
