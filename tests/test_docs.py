@@ -1,8 +1,10 @@
 """Every example and every code block of the manual runs, and its links and options are real."""
 
+import doctest
 import inspect
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -25,36 +27,39 @@ def blocks(page, *languages):
     return [(language, code) for language, code in found if language in languages]
 
 
-def run_python(folder, *arguments):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
-    return done.stdout
+@pytest.fixture
+def printed(tmp_path, monkeypatch, capfd):
+    """Work in an empty folder with the command on the path, and give a function that returns what has been printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONUTF8", "1")
+    return lambda: capfd.readouterr().out
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python", "sh")], ids=lambda page: page.name)
-def test_the_code_of_a_page_runs(page, tmp_path):
+def test_the_code_of_a_page_runs(page, tmp_path, printed):
     if page.name in NEEDS and not find_spec(NEEDS[page.name]):
         skip_outside_ci(f"{NEEDS[page.name]} is not installed")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shell = "__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {!r}], check=True)"
-    steps = [code if language == "python" else shell.format(code) for language, code in blocks(page, "python", "sh")]
-    (tmp_path / "page.py").write_text("\n".join(steps), encoding="utf-8")
-    printed = run_python(tmp_path, "page.py")
+    names = {}
+    for language, code in blocks(page, "python", "sh"):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        else:
+            subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
     if page.name == "README.md":
-        assert blocks(page, "text")[0][1] in printed
+        assert blocks(page, "text")[0][1] in printed()
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda example: example.name)
-def test_an_example_runs(example, tmp_path):
-    assert run_python(tmp_path, str(example)) or list(tmp_path.iterdir())
+def test_an_example_runs(example, tmp_path, printed):
+    runpy.run_path(str(example), run_name="__main__")
+    assert printed() or list(tmp_path.iterdir())
 
 
-def test_the_packages_own_example_runs(tmp_path):
-    run_python(tmp_path, "-c", "import chaid_sql, doctest; assert doctest.testmod(chaid_sql) == (0, 3)")
+def test_the_packages_own_example_runs():
+    assert doctest.testmod(chaid_sql) == (0, 3)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
