@@ -12,7 +12,6 @@ from chaid_sql.growing.spec import SplitRule, TreeSpec
 from chaid_sql.model.cells import CASES, Cells
 from chaid_sql.model.errors import InputError
 from chaid_sql.model.roles import predictor_named
-from chaid_sql.model.splits import Split
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.splitting.splitter import SplitCandidate, Splitter
@@ -79,12 +78,6 @@ def own_rule(choice: Choice, spec: TreeSpec, predictor: int) -> SplitRule:
         return replace(tested, children=np.array(children))
 
     return rule
-
-
-def with_rest_as_default(split: Split, variable: Variable, choice: Choice) -> Split:
-    """Where a user's groups of a nominal predictor left a branch for the rest, it takes unseen values too."""
-    has_rest = choice.groups is not None and not variable.is_ordered and split.size > len(choice.groups)
-    return replace(split, default=split.size - 1) if has_rest else split
 
 
 def _groups_by_code(variable: Variable, groups: Sequence[Sequence[Any]]) -> list[int]:

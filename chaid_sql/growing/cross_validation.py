@@ -24,4 +24,6 @@ def cross_validate(tree: TreeModel, tabulator: Tabulator, spec: TreeSpec, main: 
     grow_trees(tabulator, trees, pilot)
     if not all(each.nodes[0].n for each in trees):
         raise InputError("Every case fell in one fold. Cross-validation needs more rows, or a key with more values.")
+    if not all(each.nodes[0].totals.has_estimate for each in trees):
+        raise InputError("One fold holds a whole compared group, or all of per=. Cross-validation needs more rows.")
     return pooled_risk([pruned_after_growth(tree.with_nodes(each.nodes)) for each in trees])

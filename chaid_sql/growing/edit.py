@@ -5,7 +5,7 @@ from dataclasses import replace
 from chaid_sql.analysis.groups import PredictorGroups, described
 from chaid_sql.analysis.records import ranked_candidates
 from chaid_sql.binning.kinds import with_breaks
-from chaid_sql.growing.choice import Choice, own_rule, with_rest_as_default
+from chaid_sql.growing.choice import Choice, own_rule
 from chaid_sql.growing.forced import split_on
 from chaid_sql.growing.groupings import grouping_of
 from chaid_sql.growing.grower import grow_trees
@@ -55,7 +55,7 @@ def regrown(
     if choice:
         if top.split is None:
             raise InputError(f"Node {node.id} cannot be split: it is {top.stop_reason}.")
-        top = replace(top, split=with_rest_as_default(top.split, tree.variables[choice.column], choice), by_hand=True)
+        top = replace(top, by_hand=True)
     return _grafted(tree, node, growing.nodes | {0: top})
 
 
@@ -65,7 +65,8 @@ def _with_choice(spec: TreeSpec, choice: Choice) -> TreeSpec:
         raise InputError(f"{choice.column!r} now holds a value that is not in its order. Grow a new tree to use it.")
     predictor = names.index(choice.column) if choice.breaks is None else len(spec.predictors) - 1
     rule = own_rule(choice, spec, predictor) if choice.is_own else split_on(choice.column, required=True)
-    return replace(spec, top_rule=rule, splits_small_top=True)
+    rest = None if choice.groups is None or spec.predictors[predictor].is_ordered else len(choice.groups)
+    return replace(spec, top_rule=rule, splits_small_top=True, rest_branch=rest)
 
 
 def _grafted(tree: TreeModel, node: Node, branch: dict[int, Node]) -> TreeModel:

@@ -107,6 +107,8 @@ def _check_first(tree: TreeModel) -> None:
 def _check_holdout(root: Node) -> None:
     if not root.n:
         raise InputError("The training data is empty: every case is held out.")
+    if root.test and not root.totals.has_estimate:
+        raise InputError("The holdout leaves too little to train on: it takes a whole compared group, or all of per=.")
     if root.test and not root.test.n:
         raise InputError("The holdout is empty: no case is held out.")
 

@@ -95,6 +95,8 @@ class GrowingTree:
         variable, codes = self.spec.predictors[chosen.predictor], self.spec.codes(chosen.predictor)
         training, test = parts.table(codes), parts.table(codes, Use.TEST)
         split = split_from_codes(variable, chosen.children.tolist(), training[CASES].sum(axis=0).tolist())
+        if self.spec.rest_branch == split.size - 1:
+            split = replace(split, default=split.size - 1)
         child_of_code = split.children_by_code(variable)
         ids = range(len(self.nodes), len(self.nodes) + split.size)
         self.nodes[parent.id] = replace(self.nodes[parent.id], split=split, children=tuple(ids))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from chaid_sql.backends.workspace import Workspace
+from chaid_sql.model.errors import InputError
 from chaid_sql.model.redaction import redacted
 from chaid_sql.model.tree import Candidate, Node, TreeModel
 from chaid_sql.model.variables import Kind
@@ -18,6 +19,8 @@ def refresh(workspace: Workspace, tree: TreeModel, where: str | None) -> TreeMod
     opened = open_source(workspace, where, settings=tree.settings, tree=tree)
     tables = count_source(workspace, tree, opened.rows, opened.columns)
     counted = tables.counted()
+    if not counted.totals[0].has_estimate:
+        raise InputError("This source has too little to predict from: a compared group is absent, or per= is all zero.")
     nodes = tuple(replace(node, totals=counted.totals[node.id], test=None, groupings=()) for node in tree.nodes)
     fresh = replace(
         tree,

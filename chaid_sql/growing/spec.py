@@ -49,6 +49,8 @@ class TreeSpec:
     top_rule: SplitRule | None = None
     # Whether the rule is applied even to a top that is under the size limits.
     splits_small_top: bool = False
+    # The branch for what a user's groups do not list. If the split has it, unseen values go there too.
+    rest_branch: int | None = None
     # The rows are this share of those that the size limits speak of.
     share: float = 1.0
     # The totals that size limits are taken from, where they are not those of the top.

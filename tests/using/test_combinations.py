@@ -79,3 +79,13 @@ def test_a_comparison_shows_both_sides_of_its_groups_and_has_no_costs_or_profits
     ):
         with pytest.raises(chaid_sql.InputError, match="predicts each segment's expected difference"):
             call()
+
+
+def test_a_comparison_needs_both_groups_to_predict_from():
+    frame, options = odd_table(np.random.default_rng(1), 400), {"compare": "arm", "predictors": ["age"]}
+    with pytest.raises(chaid_sql.InputError, match="takes a whole compared group"):
+        chaid_sql.grow(None, frame.assign(held=frame.arm == "test"), "flag", holdout="held", **options)
+    with pytest.raises(chaid_sql.InputError, match="One fold holds a whole compared group"):
+        chaid_sql.grow(None, frame.assign(person=frame.arm), "flag", folds=20, key="person", **options)
+    with pytest.raises(chaid_sql.InputError, match="a compared group is absent"):
+        chaid_sql.grow(None, frame, "flag", **options).refresh(None, frame[frame.arm == "test"])

@@ -11,7 +11,7 @@ from scipy.stats import chi2_contingency, f_oneway
 
 import chaid_sql
 from chaid_sql import InputError
-from tests.support import assert_same_tree, customers, predictors_and
+from tests.support import assert_same_tree, customers, from_counts, predictors_and
 from tests.using.agreement import assert_all_agree, assert_leaves_are_full, leaves_by_hand
 
 
@@ -83,6 +83,14 @@ def test_own_groups_come_in_the_order_given_with_an_unadjusted_test(stump, train
 def test_the_rest_takes_new_categories_though_it_is_small(stump, train):
     tree = stump.split(None, 0, "region", groups=[["north", "south", "east", None]])
     assert tree.predict([{"region": "moon"}, {"region": "west"}, {"region": None}])["chaid_node"].tolist() == [2, 2, 1]
+
+
+def test_a_category_that_only_the_holdout_has_is_counted_with_the_rest():
+    frame = from_counts({"a": (300, 100), "b": (50, 50), "c": (10, 10)})
+    frame["held"] = frame.x == "c"
+    tree = chaid_sql.grow(None, frame, "y", holdout="held", max_depth=0).split(None, 0, "x", groups=[["a"]])
+    assert tree.predict([{"x": "c"}])["chaid_node"].tolist() == [2]
+    assert tree.nodes()["test_n"].tolist() == [20, 0, 20]
 
 
 def test_a_listed_value_keeps_its_group_though_the_node_lacks_it():
