@@ -19,6 +19,7 @@ from chaid_sql.model.frames import library_of
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column
 from chaid_sql.sql.dialects import Dialect
+from chaid_sql.sql.expressions import Type, binary, call, case, cast
 
 
 def _without_materialized(cte: exp.CTE) -> Expr:
@@ -27,9 +28,15 @@ def _without_materialized(cte: exp.CTE) -> Expr:
     return cte
 
 
+def _floor_of_any_double(floor: exp.Floor) -> Expr:
+    """Spark's FLOOR gives a BIGINT, and fails on a double too large for one. Such a double is whole already."""
+    fits = binary(exp.LT, exp.Abs(this=floor.this.copy()), 2.0**62)
+    return case([(fits, cast(call("FLOOR", floor.this.copy()), Type.DOUBLE))], floor.this.copy())
+
+
 SPARK = Dialect(
     "spark",
-    rewrites={exp.CTE: _without_materialized},
+    rewrites={exp.CTE: _without_materialized, exp.Floor: _floor_of_any_double},
     is_nan="ISNAN(x)",
     epoch="UNIX_SECONDS(x)",
     quotient="x DIV y",
