@@ -56,9 +56,9 @@ seeds:
   - name: training_rate
     description: Its rate of churned = True in training.
   - name: training_lift
-    description: That figure as a multiple of the overall one.
+    description: That figure as a multiple of the overall one, where that has a meaning.
   - name: predicted_class
-    description: The class that it predicts, as a label.
+    description: The class that it predicts, as text.
 macros:
 - name: customer_segments_case
   description: The CASE expression behind chaid_node in customer_segments.
