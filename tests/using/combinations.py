@@ -119,6 +119,6 @@ def assert_tree_is_right(tree, frame, options):
         np.testing.assert_allclose(tree.rules()["contribution"].sum(), nodes["difference"][0], atol=1e-7)
     assert tree.gains("percentile")["n"].iloc[-1] == tree.gains()["n"].sum() == tree.rules()["n"].sum() == nodes["n"][0]
     assert tree.risk()["risk"].notna().all()
-    assert tree.importance()["importance"].sum().round(9) in (0, 1)
+    assert round(tree.importance()["importance"].sum(), 9) in (0, 1)
     loaded = chaid_sql.Tree.from_json(tree.to_json())
     assert (loaded.model, repr(loaded), loaded.to_sql("t")) == (tree.model, repr(tree), tree.to_sql("t"))

@@ -89,3 +89,10 @@ def test_a_comparison_needs_both_groups_to_predict_from():
         chaid_sql.grow(None, frame.assign(person=frame.arm), "flag", folds=20, key="person", **options)
     with pytest.raises(chaid_sql.InputError, match="a compared group is absent"):
         chaid_sql.grow(None, frame, "flag", **options).refresh(None, frame[frame.arm == "test"])
+
+
+@pytest.mark.parametrize("cluster", [None, "person"])
+def test_markets_that_each_hold_one_compared_group_give_a_tree_that_opens(cluster):
+    frame = odd_table(np.random.default_rng(1), 400).assign(market=lambda rows: rows.arm)
+    tree = chaid_sql.grow(None, frame, "flag", compare="arm", by="market", cluster=cluster, predictors=["age"])
+    assert chaid_sql.Tree.from_json(tree.to_json()).model == tree.model
