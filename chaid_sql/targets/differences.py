@@ -24,7 +24,7 @@ def heterogeneity(differences: Estimates, design: Design) -> Outcome:
     """Test whether the differences ``(group, table)`` vary: by Cochran's Q, or by Rao and Scott for sampling units."""
     if design.units:
         return rao_scott.compare_means(differences, design)
-    df = (differences.bases > 0).sum(axis=0) - 1.0
+    df = np.maximum((differences.bases > 0).sum(axis=0) - 1.0, 0)
     return chi_square(_cochran(differences), df)
 
 
