@@ -3,7 +3,7 @@ import os
 import duckdb
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.using.agreement", "tests.using.combinations")
 
 
 @pytest.fixture

@@ -65,8 +65,17 @@ class BreakFinder:
         self.rule = rule
         self.grids = [grids[each.name] for each in requests] if grids else []
         self.value_type = requests[0].variable.value_type
+        # Counted values that are far fewer than the rows are kept for the second look: in a CTE, or a scratch table.
+        counting = plan.workspace.counting
+        are_few = bool(grids) and all(each.distinct and not each.has_many_values(plan) for each in self.grids)
+        self._is_at_once = bool(grids) and (counting.rereads_are_free or (are_few and counting.keeps_ctes))
+        self._wants_table = are_few and not self._is_at_once
+        self._stored_values: Expr | None = None
 
     def profiles(self) -> Profiles:
+        if self._wants_table and self.plan.workspace.may_write:
+            columns = [self._counted(item) for item in range(len(self.requests))]
+            self._stored_values = self.plan.workspace.store(self._values(columns))
         by_item = self._bin_rows({})
         # A cell with a bin's worth of cases may hold a very common value, which moves all the ranks.
         if crowded := _cells_where(by_item, stands_alone=True):
@@ -132,8 +141,9 @@ class BreakFinder:
         ends: dict[int, list[tuple[float, Any]]] = defaultdict(list)
         if not (open_cells := _cells_where(by_item, stands_alone=False)):
             return ends
-        self.plan.has_reread = True
-        items = list(open_cells)
+        self.plan.has_reread |= self._stored_values is None
+        # Stored values keep their items' numbers. Otherwise only the columns that have an open cell are read.
+        items = list(range(len(self.requests)) if self._stored_values else open_cells)
         constants = [
             (
                 position,
@@ -180,24 +190,18 @@ class BreakFinder:
             codes=tuple(sorted(int(row.code) for row in present if row.code is not None)),
         )
 
-    @property
-    def _is_at_once(self) -> bool:
-        """Whether one statement also looks inside the open cells. It can keep its counted values if they are few."""
-        rows, counting = self.plan.population.row_count, self.plan.workspace.counting
-        are_few = all(grid.distinct is not None and not grid.has_many_values(rows) for grid in self.grids)
-        return bool(self.grids) and ((are_few and counting.keeps_ctes) or counting.rereads_are_free)
-
     def _values(self, columns: Sequence[Counted]) -> Expr:
+        if self._stored_values:
+            return self._stored_values.copy()
         return counted_values(self.plan, self.plan.population.rows, columns, self.value_type)
 
     def _groups_by_cell(self, item: int) -> bool:
-        population = self.plan.population
-        is_read_alone = shape_for(self.plan, population.rows) is Shape.UNION
-        return bool(self.grids) and is_read_alone and self.grids[item].has_many_values(population.row_count)
+        is_read_alone = shape_for(self.plan, self.plan.population.rows) is Shape.UNION
+        return bool(self.grids) and is_read_alone and self.grids[item].has_many_values(self.plan)
 
     def _counted(self, item: int, *, by_cell: bool = False, within: Sequence[_BinRow] = ()) -> Counted:
         def cell(value: Expr) -> Expr:
-            return self.grids[item].cell(self._position(value.copy()))
+            return self.grids[item].cell(self.plan.workspace.counting, self._position(value.copy()))
 
         def is_within(value: Expr) -> Expr:
             return is_in(cell(value), _cell_numbers(within))

@@ -15,13 +15,11 @@ from chaid_sql.sql.expressions import number, operand, plus
 from chaid_sql.sql.templates import fill, template
 
 # The cell's number rises with the value, and the origin has cell 0 to itself.
-_CELL = "SIGN(:distance) * FLOOR(:fineness * LN(ABS(:distance) + :width) + :shift)"
+_STEPS_AWAY = ":fineness * LN(ABS(:distance) + :width) + :shift"
 _MOST_FINENESS = 20_000
 _SAMPLE_ROWS = 4096
 # The origin is rounded to this part of the values' typical distance from it.
 _ORIGIN_STEPS = 64
-# With more distinct values than this share of the rows, grouping by cell is quicker than grouping by value.
-_MANY_VALUES = 1 / 100
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,16 @@ class Grid:
         """What ``cell`` needs."""
         return self.origin, self.width, self.fineness, 2 - self.fineness * math.log(self.width)
 
-    def has_many_values(self, rows: int) -> bool:
-        return self.distinct is not None and self.distinct > rows * _MANY_VALUES
+    def has_many_values(self, plan: Plan) -> bool:
+        """Say whether the column is likely to be quicker to group by cell than by value."""
+        many = plan.population.row_count * plan.workspace.counting.many_values_share
+        return self.distinct is not None and self.distinct > many
 
-    def cell(self, position: Expr) -> Expr:
+    def cell(self, counting: CountingSql, position: Expr) -> Expr:
         """Return the cell of a position."""
         origin, width, fineness, shift = self.numbers
         distance = plus(position, -origin) if origin else position
-        return fill(_CELL, distance=distance, width=number(width), fineness=number(fineness), shift=number(shift))
+        return _cell(counting, distance, width=number(width), fineness=number(fineness), shift=number(shift))
 
 
 def cell_by_item(counting: CountingSql, grids: Sequence[Grid], item: Expr, position: Expr) -> Expr:
@@ -54,7 +54,12 @@ def cell_by_item(counting: CountingSql, grids: Sequence[Grid], item: Expr, posit
     by_grid = zip(*(grid.numbers for grid in grids), strict=True)
     origin, width, fineness, shift = (counting.lookup(item.copy(), numbers) for numbers in by_grid)
     distance = fill(":position - :origin", position=position, origin=origin)
-    return fill(_CELL, distance=distance, width=width, fineness=fineness, shift=shift)
+    return _cell(counting, distance, width=width, fineness=fineness, shift=shift)
+
+
+def _cell(counting: CountingSql, distance: Expr, **grid: Expr) -> Expr:
+    steps = counting.whole(fill(_STEPS_AWAY, distance=distance.copy(), **grid))
+    return fill("SIGN(:distance) * :steps", distance=distance, steps=steps)
 
 
 def grids_for(plan: Plan, requests: Sequence[ProfileRequest], *, may_sample: bool) -> dict[str, Grid]:

@@ -67,8 +67,7 @@ class Profiler:
     def _breaks(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
         """Columns with very many values are read apart from those whose counted values are worth keeping."""
         found: Profiles = {}
-        rows = self.plan.population.row_count
-        many = [each for each in requests if self._grids and self._grids[each.name].has_many_values(rows)]
+        many = [each for each in requests if self._grids and self._grids[each.name].has_many_values(self.plan)]
         for alike in (many, [each for each in requests if each not in many]):
             for batch in self._batches(alike):
                 found |= BreakFinder(self.plan, batch, rule, self._grids).profiles()

@@ -1,6 +1,6 @@
 """The number of cases of each value of some columns, which every profile starts from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import Expr, exp
@@ -54,16 +54,11 @@ def counted_values(plan: Plan, rows: Rows, columns: Sequence[Counted], value_typ
     A row is about one value of a column. Where values went together, it has the least and the largest of them.
     """
     shape = shape_for(plan, rows)
-    is_union = shape is Shape.UNION
-    values = {
-        item_name(at): each.value.copy() if is_union else _wanted_or_null(each) for at, each in enumerate(columns)
-    }
-    selected = rows.select(values | plan.population.cases.frequencies())
-    if is_union:
-        branches = union([_alone(plan, item, each) for item, each in enumerate(columns)])
-        counts: Expr = branches.with_(_SHARED, selected, materialized=_is_read_together(plan, columns), copy=False)
-        least = LEAST
+    if shape is Shape.UNION:
+        counts, least = _counted_apart(plan, rows, columns), LEAST
     else:
+        values = {item_name(item): _wanted_or_null(each) for item, each in enumerate(columns)}
+        selected = rows.select(values | plan.population.cases.frequencies())
         counts, least = totals_by_each(shape, selected, len(columns), [_count(plan)]), VALUE
 
     def present(name: str) -> Expr:
@@ -92,6 +87,19 @@ def is_wordy(text: Expr, plan: Plan) -> Expr:
     return any_of([email, binary(exp.GT, dialect.fragment(dialect.length, text), _PROSE_LENGTH)])
 
 
+def _counted_apart(plan: Plan, rows: Rows, columns: Sequence[Counted]) -> Expr:
+    """Give each column a GROUP BY of its own."""
+
+    def selected(items: Iterable[int]) -> Expr:
+        values = {item_name(item): columns[item].value.copy() for item in items}
+        return rows.select(values | plan.population.cases.frequencies())
+
+    if not _is_read_together(plan, columns):
+        return union([_alone(plan, selected([item]), item, each) for item, each in enumerate(columns)])
+    branches = union([_alone(plan, exp.to_table(_SHARED), item, each) for item, each in enumerate(columns)])
+    return branches.with_(_SHARED, selected(range(len(columns))), materialized=True, copy=False)
+
+
 def _is_read_together(plan: Plan, columns: Sequence[Counted]) -> bool:
     """Planning a read for each column takes time, and so does keeping many large hash tables at once."""
     are_plain = not any(each.cell or each.wanted for each in columns)
@@ -99,13 +107,13 @@ def _is_read_together(plan: Plan, columns: Sequence[Counted]) -> bool:
     return len(columns) > 1 and are_plain and is_small and plan.workspace.counting.storing_is_cheap
 
 
-def _alone(plan: Plan, item: int, counted: Counted) -> Expr:
+def _alone(plan: Plan, rows: Expr, item: int, counted: Counted) -> Expr:
     value = internal_column(item_name(item))
     least = exp.Min(this=value.copy()) if counted.cell else value.copy()
     largest = exp.Max(this=value.copy()) if counted.cell else value.copy()
     results = [named(least, LEAST), named(largest, VALUE), _count(plan)]
     group = counted.cell(value) if counted.cell else value.copy()
-    return branch(_SHARED, item, results, group, counted.wanted(value) if counted.wanted else None)
+    return branch(rows, item, results, group, counted.wanted(value) if counted.wanted else None)
 
 
 def _wanted_or_null(counted: Counted) -> Expr:

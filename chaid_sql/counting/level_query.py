@@ -119,7 +119,7 @@ class LevelQuery:
         for item, pack in enumerate(packs):
             value = self.counting.bounded(internal_column(item_name(item)), self._size(pack))
             results = [named(value.copy(), VALUE), *(each.copy() for each in totals)]
-            branches.append(branch(_PACKED, item, results, value))
+            branches.append(branch(exp.to_table(_PACKED), item, results, value))
         return union(branches)
 
     def _quotient(self, divisor: str) -> Expr:

@@ -5,8 +5,6 @@ import pytest
 import chaid_sql
 from tests.support import customers, predictors_and, skip_outside_ci
 
-pytest.register_assert_rewrite("tests.using.agreement", "tests.using.combinations")
-
 
 @pytest.fixture(scope="session")
 def run_pmml():

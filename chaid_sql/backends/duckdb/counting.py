@@ -40,6 +40,7 @@ class DuckDBCounting(CountingSql):
 
     level_shape = Shape.UNION
     columnar_profile_shape = Shape.UNION
+    many_values_share = 1 / 100
     storing_is_cheap = True
     filters_skip_blocks = True
 

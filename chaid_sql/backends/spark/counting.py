@@ -11,7 +11,7 @@ from chaid_sql.sql.expressions import Type, binary, call, case, cast, literal, n
 
 class SparkCounting(CountingSql):
     # Grouping sets would carry every column through every set.
-    level_shape = Shape.EXPLODE
+    level_shape = Shape.NUMBERS
     profile_shape = Shape.EXPLODE
     keeps_ctes = False
     columnar_profile_shape = Shape.UNION
@@ -32,6 +32,9 @@ class SparkCounting(CountingSql):
     def field(self, word: Expr, offset: int, bits: int, word_bits: int) -> Expr:
         value = call("SHIFTRIGHT", word, number(offset)) if offset else word
         return value if offset + bits == word_bits else binary(exp.BitwiseAnd, value, 2**bits - 1)
+
+    def whole(self, value: Expr) -> Expr:
+        return call("RINT", value)
 
     def narrow(self, value: Expr, size: int) -> Expr:
         return cast(value, Type.INT)

@@ -57,6 +57,8 @@ _OLD_LITERALS = ("spark.sql.parser.escapedStringLiterals", "spark.sql.legacy.exp
 _TUNING = {
     # Java never compiles a method past 8,000 bytes, so a long CASE runs many times slower unless it is split.
     "spark.sql.codegen.hugeMethodLimit": "8000",
+    # A level has more groups than the quick hash table holds by default.
+    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "18",
     # Otherwise a cached table of a few totals keeps 200 partitions, and each read of it takes 200 tasks.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }

@@ -48,6 +48,8 @@ class CountingSql:
     most_branches = 16
     # The most bits of codes that are grouped by together.
     pack_bits = 12
+    # With more distinct values than this share of the rows, grouping a column by cell beats grouping it by value.
+    many_values_share = 1 / 10
     # Whether a scratch table of codes pays for itself however few the rows.
     storing_is_cheap = False
     # Whether a filter on one column of a columnar source skips the blocks that hold no match.
@@ -142,6 +144,10 @@ class CountingSql:
         order = exp.Order(expressions=[exp.Ordered(this=internal_column(by), nulls_first=False)])
         position = exp.Window(this=exp.RowNumber(), partition_by=[internal_column(by)], order=order)
         return Rows(rows).select({each: internal_column(each) for each in columns} | {name: position})
+
+    def whole(self, value: Expr) -> Expr:
+        """Round a double to a whole one, either way."""
+        return exp.Floor(this=value)
 
     def position(self, value: Expr, value_type: ValueType) -> Expr:
         """Place an ordered value on a line, as a double that never falls as the value rises."""

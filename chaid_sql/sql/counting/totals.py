@@ -5,11 +5,24 @@ from enum import Enum
 
 from sqlglot import Expr, exp
 
-from chaid_sql.sql.expressions import binary, case, constant_rows, internal_column, number, pick
+from chaid_sql.sql.expressions import (
+    Type,
+    binary,
+    case,
+    cast,
+    constant_rows,
+    internal_column,
+    number,
+    pick,
+    plus,
+    times,
+)
 from chaid_sql.sql.templates import Part, template
 
 # In the result, which column a row is about, and that column's value.
 ITEM, VALUE = "chaid_item", "chaid_value"
+# counts_numbers.sql has room for this many.
+_MOST_ITEMS = 2**12
 
 
 class Shape(Enum):
@@ -19,6 +32,7 @@ class Shape(Enum):
     CROSS = "cross"
     UNION = "union"
     EXPLODE = "explode"
+    NUMBERS = "numbers"
 
 
 def item_name(item: int) -> str:
@@ -35,6 +49,9 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr])
     shared: dict[str, Part] = {"rows": rows, "totals": totals}
     if shape is Shape.EXPLODE:
         return template("counts_explode", items=exp.Array(expressions=values), **shared)
+    if shape is Shape.NUMBERS:
+        elements = [plus(times(cast(value, Type.BIGINT), _MOST_ITEMS), item) for item, value in enumerate(values)]
+        return template("counts_numbers", elements=exp.Array(expressions=elements), **shared)
     if shape is Shape.CROSS:
         inputs = dict.fromkeys(column.name for total in totals for column in total.find_all(exp.Column))
         return template(
@@ -58,10 +75,9 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr])
     )
 
 
-def branch(rows: str, item: int, results: Sequence[Expr], group: Expr, condition: Expr | None = None) -> Expr:
-    """Total the rows of a CTE by one item alone, as a branch of a ``union``."""
-    source = exp.to_table(rows)
-    return template("counts_union", rows=source, item=number(item), results=results, group=group, condition=condition)
+def branch(rows: Expr, item: int, results: Sequence[Expr], group: Expr, condition: Expr | None = None) -> Expr:
+    """Total some rows by one item alone, as a branch of a ``union``."""
+    return template("counts_union", rows=rows, item=number(item), results=results, group=group, condition=condition)
 
 
 def union(branches: Sequence[Expr]) -> exp.Query:
