@@ -50,7 +50,7 @@ def _run(job: Job) -> Timing:
     started = time.perf_counter()
     result: Any = job()
     timing = Timing(time.perf_counter() - started, _peak_megabytes())
-    if not hasattr(result, "nodes") or not hasattr(result, "queries"):
+    if type(result).__name__ != "Tree" or not hasattr(result, "queries"):
         return timing
     in_database = sum(query.seconds for query in result.queries)
     return replace(timing, python_share=1 - in_database / timing.seconds, auc=result.risk().iloc[0].get("auc"))
