@@ -397,3 +397,10 @@ def test_labels_stay_as_they_are_written(frame, grown):
 def test_thousands_are_told_from_decimals(grown, mark, separator):
     lines = (f"{n:,}".replace(",", mark) + f"{separator}{int(n > 1500)}\n" for n in range(1, 5001))
     assert grown(f"x{separator}y\n" + "".join(lines)).model.root.split.breaks == (1500,)
+
+
+@pytest.mark.parametrize("options", [{}, {"frequency": "n"}, {"weight": "n"}])
+def test_a_file_of_only_a_header_is_said_to_be_empty(tmp_path, options):
+    (tmp_path / "t.csv").write_text("plan,left,n\n")
+    with pytest.raises(InputError, match="a header but no rows"):
+        grow(None, tmp_path / "t.csv", "left", **options)

@@ -66,7 +66,10 @@ class Loader:
         """Choose formats, and load the rows again for as long as a misfit changes one."""
         size = max(FIRST_CELLS // len(names), 100)
         self._tally(Rows(self._cells.sample(names, size)), names)
-        if self._workspace.fetch(count_rows(self._cells.sample(names[:1], size)))[0][0] < size:
+        [(first_rows,)] = self._workspace.fetch(count_rows(self._cells.sample(names[:1], size)))
+        if not first_rows and self._request.is_for_growing:
+            raise InputError("The source is empty: it has a header but no rows.")
+        if first_rows < size:
             self._counted.update(names)
         self._judge_by_all_rows([name for name in names if not self._choose(name)])
         # The filter on repeated headers costs time, so a large file goes without it until something does not fit.
