@@ -15,7 +15,7 @@ from chaid_sql.binning.requests import ColumnProfile, ProfileRequest, Profiles, 
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.totals import union
-from chaid_sql.sql.expressions import any_of, case, is_in, is_missing, literal, negated, number, operand
+from chaid_sql.sql.expressions import case, is_in, is_missing, literal, negated, number, operand
 from chaid_sql.sql.relations import Rows
 
 _GUESSED_TYPES = (ValueType.TEXT, ValueType.BOOLEAN, ValueType.INTEGER)
@@ -31,9 +31,10 @@ def confirmed_guesses(plan: Plan, requests: Sequence[ProfileRequest], grids: Map
         return {}
     guesses = _guesses(Plan(plan.workspace, replace(plan.population, rows=sample)), likely)
     guessed = [each for each in likely if _is_whole(guesses[each.name])]
-    conditions = [_is_unexpected(plan, each, guesses[each.name]) for each in guessed]
-    unexpected = _counts_where(plan, plan.population.rows, conditions)
-    return {each.name: guesses[each.name] for each, count in zip(guessed, unexpected, strict=True) if not count}
+    checks = [(each.name, test) for each in guessed for test in _surprises(plan, each, guesses[each.name])]
+    counts = _counts_where(plan, plan.population.rows, [test for _, test in checks])
+    refuted = {name for (name, _), count in zip(checks, counts, strict=True) if count}
+    return {each.name: guesses[each.name] for each in guessed if each.name not in refuted}
 
 
 def _may_have_few_values(request: ProfileRequest, grids: Mapping[str, Grid]) -> bool:
@@ -63,12 +64,13 @@ def _is_whole(guess: ColumnProfile) -> bool:
     return 0 < guess.distinct == len(guess.values) and not may_identify
 
 
-def _is_unexpected(plan: Plan, request: ProfileRequest, guess: ColumnProfile) -> Expr:
+def _surprises(plan: Plan, request: ProfileRequest, guess: ColumnProfile) -> list[Expr]:
+    """Return the tests for a value that a guess lacks. Joined by OR, they would keep DuckDB from skipping blocks."""
     dialect, variable = plan.workspace.dialect, request.variable
     is_new = negated(is_in(operand(variable, dialect), [literal(each, dialect) for each in guess.values]))
     if guess.has_missing:
-        return is_new
-    return any_of([is_new, is_missing(operand(variable, dialect), variable.value_type, dialect)])
+        return [is_new]
+    return [is_new, is_missing(operand(variable, dialect), variable.value_type, dialect)]
 
 
 def _counts_where(plan: Plan, rows: Rows, conditions: Sequence[Expr]) -> list[int]:
