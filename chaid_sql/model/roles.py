@@ -7,7 +7,7 @@ from typing import Any
 
 from chaid_sql.model.errors import InputError, unknown_name
 from chaid_sql.model.limits import MAX_PREDICTORS
-from chaid_sql.model.settings import Settings
+from chaid_sql.model.settings import COLUMN_OPTIONS, Settings
 from chaid_sql.model.tree import TreeModel
 from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Column, LeftOut, Variable, find_column
@@ -16,7 +16,6 @@ _DATES = {ValueType.DATE, ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ}
 
 # The options that give one column a job, which keeps it out of the predictors.
 ROLES = ("target", "frequency", "weight", "per", "compare", "by", "cluster", "strata", "holdout", "key")
-_OTHER_COLUMN_OPTIONS = ("predictors", "exclude", "first", "kinds", "bins", "missing", "labels", "value_labels")
 # A column in one of these roles is still a predictor if the user names it as one.
 _MAY_ALSO_PREDICT = ("key", "strata", "by")
 # Pairs of roles that one column cannot fill.
@@ -40,7 +39,8 @@ def resolve_names(settings: Settings, columns: Sequence[Column]) -> Settings:
             return {spelled(name): each for name, each in value.items()}
         return tuple(dict.fromkeys(map(spelled, value))) if isinstance(value, tuple) else value
 
-    options = (*ROLES, *_OTHER_COLUMN_OPTIONS)
+    # A mistyped role is reported before any other name.
+    options = dict.fromkeys((*ROLES, *COLUMN_OPTIONS))
     settings = replace(settings, **{option: spelled(getattr(settings, option)) for option in options})
     _check_roles(settings)
     draws_rows = settings.folds or isinstance(settings.holdout, float)
