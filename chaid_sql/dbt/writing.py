@@ -30,12 +30,12 @@ def write_to_project(
     tree: TreeModel,
     folder: PathLike,
     name: str,
-    ref: str | None = None,
-    source: str | None = None,
-    dialect: str | None = None,
-    profiles_dir: PathLike | None = None,
-    dbt_target: str | None = None,
-    max_drift: float = 0.1,
+    ref: str | None,
+    source: str | None,
+    dialect: str | None,
+    profiles_dir: PathLike | None,
+    dbt_target: str | None,
+    max_drift: float,
 ) -> list[Path]:
     """Write the model, its macro, seed and tests, each into ``chaid/`` under the project's folder for that kind."""
     # With a suffix, ours or dbt's, it must fit PostgreSQL's 63 characters.
