@@ -107,7 +107,8 @@ def _likely_distinct(in_half: int, in_sample: int, rows: int) -> float:
     recaptured = max(2 * in_half - in_sample, 0)
     # Values that come in runs, as a sorted key's do, are never seen again and go on being added at the same rate.
     at_same_rate = in_sample * rows / _SAMPLE_ROWS
-    is_beyond_chance = recaptured > min(1.5 * math.sqrt(in_half), in_half / 2)
+    repeats = _SAMPLE_ROWS - in_sample
+    is_beyond_chance = recaptured > min(1.5 * math.sqrt(in_half), in_half / 2, 2 * math.sqrt(repeats) + 2)
     return min(in_half**2 / recaptured, at_same_rate) if is_beyond_chance else at_same_rate
 
 

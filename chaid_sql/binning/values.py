@@ -1,6 +1,6 @@
 """The number of cases of each value of some columns, which every profile starts from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import Expr, exp
@@ -14,8 +14,6 @@ from chaid_sql.sql.templates import fill
 from chaid_sql.targets.columns import COUNT
 
 LEAST = "chaid_least"
-_SHARED = "chaid_shared"
-_SHARED_ROWS = 3_000_000
 _DISTINCT = "SELECT chaid_item, COUNT(*) AS chaid_distinct FROM :counted AS chaid_counted GROUP BY chaid_item"
 
 _PROSE_LENGTH = 100
@@ -55,7 +53,8 @@ def counted_values(plan: Plan, rows: Rows, columns: Sequence[Counted], value_typ
     """
     shape = shape_for(plan, rows)
     if shape is Shape.UNION:
-        counts, least = _counted_apart(plan, rows, columns), LEAST
+        counts: Expr = union([_counted_alone(plan, rows, item, each) for item, each in enumerate(columns)])
+        least = LEAST
     else:
         values = {item_name(item): _wanted_or_null(each) for item, each in enumerate(columns)}
         selected = rows.select(values | plan.population.cases.frequencies())
@@ -87,33 +86,15 @@ def is_wordy(text: Expr, plan: Plan) -> Expr:
     return any_of([email, binary(exp.GT, dialect.fragment(dialect.length, text), _PROSE_LENGTH)])
 
 
-def _counted_apart(plan: Plan, rows: Rows, columns: Sequence[Counted]) -> Expr:
-    """Give each column a GROUP BY of its own."""
-
-    def selected(items: Iterable[int]) -> Expr:
-        values = {item_name(item): columns[item].value.copy() for item in items}
-        return rows.select(values | plan.population.cases.frequencies())
-
-    if not _is_read_together(plan, columns):
-        return union([_alone(plan, selected([item]), item, each) for item, each in enumerate(columns)])
-    branches = union([_alone(plan, exp.to_table(_SHARED), item, each) for item, each in enumerate(columns)])
-    return branches.with_(_SHARED, selected(range(len(columns))), materialized=True, copy=False)
-
-
-def _is_read_together(plan: Plan, columns: Sequence[Counted]) -> bool:
-    """Planning a read for each column takes time, and so does keeping many large hash tables at once."""
-    are_plain = not any(each.cell or each.wanted for each in columns)
-    is_small = plan.population.row_count < _SHARED_ROWS
-    return len(columns) > 1 and are_plain and is_small and plan.workspace.counting.storing_is_cheap
-
-
-def _alone(plan: Plan, rows: Expr, item: int, counted: Counted) -> Expr:
+def _counted_alone(plan: Plan, rows: Rows, item: int, counted: Counted) -> Expr:
+    """Give a column a read and a GROUP BY of its own."""
+    selected = rows.select({item_name(item): counted.value.copy()} | plan.population.cases.frequencies())
     value = internal_column(item_name(item))
     least = exp.Min(this=value.copy()) if counted.cell else value.copy()
     largest = exp.Max(this=value.copy()) if counted.cell else value.copy()
     results = [named(least, LEAST), named(largest, VALUE), _count(plan)]
-    group = counted.cell(value) if counted.cell else value.copy()
-    return branch(rows, item, results, group, counted.wanted(value) if counted.wanted else None)
+    group = plan.workspace.counting.whole_to_group_by(counted.cell(value)) if counted.cell else value.copy()
+    return branch(selected, item, results, group, counted.wanted(value) if counted.wanted else None)
 
 
 def _wanted_or_null(counted: Counted) -> Expr:

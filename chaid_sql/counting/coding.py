@@ -45,8 +45,8 @@ class RowCoder:
         return select
 
     def _code(self, variable: Variable, stride: int) -> Expr:
-        if join := self.counting.join_for(variable):
-            self._joins[variable.name] = join
+        if join := self.counting.join_for(variable, stride):
+            self._joins[join.alias_or_name] = join
         return self.counting.code(variable, stride)
 
 

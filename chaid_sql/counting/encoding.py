@@ -1,6 +1,6 @@
 """Turn a source's rows into coded rows, as a query or as a scratch table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import Expr
@@ -39,11 +39,16 @@ class SourceEncoder:
     @property
     def must_look_for_repeats(self) -> bool:
         """Whether the rows must be scanned once more before their sides are known."""
-        return bool(self.sides and self.sides.hashes_rows and self._numbers_repeats is None)
+        return self.needs_whole_rows and self._numbers_repeats is None
 
-    def unstored(self, predictors: tuple[Variable, ...], layout: Layout) -> CodedRows:
-        """Return a query that codes the source's rows each time that it runs."""
-        selected = self._selected(predictors, layout, {})
+    @property
+    def needs_whole_rows(self) -> bool:
+        """Whether a side comes from all of a row's columns, so that each statement must read them all."""
+        return bool(self.sides and self.sides.hashes_rows)
+
+    def unstored(self, predictors: tuple[Variable, ...], layout: Layout, words: Iterable[int]) -> CodedRows:
+        """Return a query that computes at least those words from the source's rows each time that it runs."""
+        selected = self._selected(predictors, layout, layout.word_bits if self.needs_whole_rows else words, {})
         select = self._dealt(selected.select, selected.columns)
         return CodedRows(self.plan.workspace.counting.fenced(select), layout, selected.target_values)
 
@@ -51,7 +56,8 @@ class SourceEncoder:
         """Store every predictor's codes. The columns named in ``kept`` come along as they are."""
         layout = Layout().with_words({number: each.size for number, each in enumerate(predictors)}, WORD_BITS)
         aliases = {f"chaid_kept{position}": name for position, name in enumerate(kept)}
-        selected = self._selected(predictors, layout, {alias: column(name) for alias, name in aliases.items()})
+        carried = {alias: column(name) for alias, name in aliases.items()}
+        selected = self._selected(predictors, layout, layout.word_bits, carried)
         select = self._stored_compactly(selected) if self.plan.is_billed else self._stored_plainly(selected)
         if kept:
             select = Rows(select).keep()
@@ -59,10 +65,12 @@ class SourceEncoder:
                 select.append("expressions", internal_column(alias).as_(name, quoted=True))
         return CodedRows(select, layout, selected.target_values)
 
-    def _selected(self, predictors: tuple[Variable, ...], layout: Layout, kept: Mapping[str, Expr]) -> _Selected:
+    def _selected(
+        self, predictors: tuple[Variable, ...], layout: Layout, words: Iterable[int], kept: Mapping[str, Expr]
+    ) -> _Selected:
         population, coder = self.plan.population, RowCoder(self.plan.workspace.counting)
         values = self.target.row_values(population.cases, coder.code)
-        columns = {**coder.words(layout, layout.word_bits, predictors), **values, **kept}
+        columns = {**coder.words(layout, words, predictors), **values, **kept}
         sizes = {word_name(word): 2**bits for word, bits in layout.word_bits.items()} | coder.sizes_of(values)
         select = coder.select(population.rows, columns | (self.sides.row_values() if self.sides else {}))
         return _Selected(select, list(columns), tuple(values), sizes)

@@ -7,6 +7,7 @@ from sqlglot import Expr, exp
 
 from chaid_sql.counting.coding import CodedRows
 from chaid_sql.counting.layout import Pack
+from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import SIDE
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.counting.routes import BY_COPY, BY_SIDE, DROP, Route, drops_rows, sole_way
@@ -18,7 +19,10 @@ from chaid_sql.targets.base import AnyTarget
 
 _PART, _KEY, _COPY, _CENTRE = "chaid_part", "chaid_key", "chaid_copy", "chaid_centre"
 _KEYED, _PACKED = "chaid_keyed", "chaid_packed"
+_CODES = "chaid_value % chaid_pack_size"
 _COPIES = "SELECT chaid_rows.*, chaid_copies.chaid_copy FROM :rows AS chaid_rows CROSS JOIN :copies AS chaid_copies"
+# So many groups fit in a processor's cache.
+FEW_GROUPS = 2**16
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Scan:
 class LevelQuery:
     """Writes level.sql for one scan. ``first_slots`` says where each predictor's codes start in the result."""
 
-    counting: CountingSql
+    plan: Plan
     coded: CodedRows
     target: AnyTarget
     scan: Scan
@@ -64,8 +68,8 @@ class LevelQuery:
             target_values=self._target_values(totals),
             is_wanted=binary(exp.NEQ, internal_column(_PART), DROP) if drops_rows(route) else None,
             totals_by_pack=self._totals_by_pack(packs, totals),
-            key_in_pack=self._quotient("chaid_pack_size"),
-            code_in_pack=binary(exp.Mod, self._quotient("chaid_stride"), internal_column("chaid_size")),
+            key_in_pack=self._quotient(internal_column(VALUE), "chaid_pack_size"),
+            code_in_pack=binary(exp.Mod, self._quotient(fill(_CODES), "chaid_stride"), internal_column("chaid_size")),
             layout=self._layout(packs),
             totals=[named(cast(exp.Sum(this=internal_column(each.alias)), Type.DOUBLE), each.alias) for each in totals],
         )
@@ -74,6 +78,10 @@ class LevelQuery:
         if self.shape is Shape.UNION and len(packs) > 1:
             steps[_PACKED].set("materialized", True)
         return statement
+
+    @property
+    def counting(self) -> CountingSql:
+        return self.plan.workspace.counting
 
     @property
     def _keys(self) -> int:
@@ -97,12 +105,21 @@ class LevelQuery:
         return key
 
     def _packed(self, pack: Pack) -> Expr:
-        fields = [self.coded.pack(pack, self.counting), times(internal_column(_KEY), 2**pack.bits)]
-        return self.counting.narrow(self.counting.word(fields, self._size(pack).bit_length()), self._size(pack))
+        stride, size = self._key_stride(pack), self._size(pack)
+        codes, key = self.coded.pack(pack, self.counting), times(internal_column(_KEY), stride)
+        packed = self.counting.word([codes, key], size.bit_length()) if stride == 2**pack.bits else plus(codes, key)
+        return self.counting.narrow(packed, size)
+
+    def _key_stride(self, pack: Pack) -> int:
+        """The key lies above a pack's bits. Where that makes many groups, it leaves no gap after the last code."""
+        if self._keys << pack.bits <= FEW_GROUPS:
+            return 1 << pack.bits
+        top = pack.fields[-1]
+        return (self.first_slots[top.predictor + 1] - self.first_slots[top.predictor]) << (top.offset - pack.offset)
 
     def _size(self, pack: Pack) -> int:
-        """Return a number that a pack, with the key above it, stays under."""
-        return self._keys << pack.bits
+        """Return a number that a pack, with its key, stays under."""
+        return self._keys * self._key_stride(pack)
 
     def _target_values(self, totals: Sequence[Expr]) -> list[Expr]:
         """Select what the totals are taken of."""
@@ -115,21 +132,21 @@ class LevelQuery:
     def _totals_by_pack(self, packs: Sequence[Pack], totals: Sequence[Expr]) -> Expr:
         if self.shape is not Shape.UNION:
             return totals_by_each(self.shape, exp.to_table(_PACKED), len(packs), totals)
-        branches = []
+        branches, rows = [], self.plan.population.row_count
         for item, pack in enumerate(packs):
-            value = self.counting.bounded(internal_column(item_name(item)), self._size(pack))
+            value = self.counting.bounded(internal_column(item_name(item)), self._size(pack), rows)
             results = [named(value.copy(), VALUE), *(each.copy() for each in totals)]
             branches.append(branch(exp.to_table(_PACKED), item, results, value))
         return union(branches)
 
-    def _quotient(self, divisor: str) -> Expr:
+    def _quotient(self, value: Expr, divisor: str) -> Expr:
         dialect = self.counting.dialect
-        return dialect.fragment(dialect.quotient, internal_column(VALUE), y=internal_column(divisor))
+        return dialect.fragment(dialect.quotient, value, y=internal_column(divisor))
 
     def _layout(self, packs: Sequence[Pack]) -> Expr:
-        rows = [
-            (item, self.first_slots[field.predictor], 2 ** (field.offset - pack.offset), 2**field.bits, 2**pack.bits)
-            for item, pack in enumerate(packs)
-            for field in pack.fields
-        ]
+        rows = []
+        for item, pack in enumerate(packs):
+            for field in pack.fields:
+                stride = 2 ** (field.offset - pack.offset)
+                rows.append((item, self.first_slots[field.predictor], stride, 2**field.bits, self._key_stride(pack)))
         return constant_rows([ITEM, "chaid_first_slot", "chaid_stride", "chaid_size", "chaid_pack_size"], rows)

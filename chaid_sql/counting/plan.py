@@ -90,7 +90,7 @@ class Plan:
         may_write, least_rows = self.workspace.may_write, float(self.thresholds.pilot_rows)
         if may_write and self.workspace.counting.storing_is_cheap:
             # Stored codes are scanned so quickly that only a great many rows repay a pilot.
-            least_rows *= sum(sizes) / len(sizes)
+            least_rows *= 2 * sum(sizes) / len(sizes)
         return self.population.row_count >= least_rows and not (may_write and self.is_billed)
 
     def stores_codes(self, scans: int, likely: int) -> bool:

@@ -8,12 +8,12 @@ from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import exp
+from sqlglot import Expr, exp
 
 from chaid_sql.counting.coding import CodedRows, RowCoder
 from chaid_sql.counting.encoding import SourceEncoder
-from chaid_sql.counting.layout import BYTE, Layout
-from chaid_sql.counting.level_query import LevelQuery, Scan
+from chaid_sql.counting.layout import BYTE, Layout, Pack
+from chaid_sql.counting.level_query import FEW_GROUPS, LevelQuery, Scan
 from chaid_sql.counting.plan import Plan
 from chaid_sql.counting.sides import Sides
 from chaid_sql.model.cells import CASES, Cells
@@ -31,7 +31,6 @@ __all__ = ["Scan", "Tabulator"]
 
 # Packs shrink as keys multiply, so that their groups stay well under the rows and within the processor's cache.
 _ROWS_PER_GROUP = 8
-_FEW_GROUPS = 2**16
 # A pack of a byte holds two binned predictors, which is worth more groups.
 _MOST_GROUPS = 2**18
 # On fewer rows, planning a GROUP BY for each pack costs more than running them all.
@@ -112,13 +111,17 @@ class Tabulator:
         tabulated = range(len(self.predictors)) if scan.only is None else scan.only
         steering = [fork.by for level in forks_by_depth(scan.route) for fork in level if fork.by >= 0]
         pack_bits = self._pack_bits(parts * self.target.slices)
-        coded = self._coded([*tabulated, *steering], pack_bits)
-        query = LevelQuery(self.workspace.counting, coded, self.target, scan, first_slots, self._shape())
+        layout = self._layout([*tabulated, *steering], pack_bits)
+
+        def statement(packs: Sequence[Pack]) -> Expr:
+            coded = self._coded(layout, {pack.word for pack in packs} | {layout.field_of[by].word for by in steering})
+            return LevelQuery(self.plan, coded, self.target, scan, first_slots, self._shape()).of(packs)
+
         sums = np.zeros(shape)
-        packs = coded.layout.packs(tabulated, pack_bits)
-        step = self.workspace.counting.most_branches if query.shape is Shape.UNION else len(packs)
+        packs = layout.packs(tabulated, pack_bits)
+        step = self._packs_a_statement() or len(packs)
         for start in range(0, len(packs), step):
-            for _, table in self.workspace.run_in_parts(packs[start : start + step], query.of):
+            for _, table in self.workspace.run_in_parts(packs[start : start + step], statement):
                 self._fill(sums, table)
         self._check(np.add.reduceat(sums[CASES], first_slots[:-1], axis=2)[:, :, list(tabulated)], scan)
         return self.target.cells(sums)
@@ -136,25 +139,34 @@ class Tabulator:
         def bits_within(groups: int) -> int:
             return max(min(self.plan.population.row_count // _ROWS_PER_GROUP, groups) // keys, 1).bit_length() - 1
 
-        bits = max(bits_within(_FEW_GROUPS), min(bits_within(_MOST_GROUPS), BYTE))
+        bits = max(bits_within(FEW_GROUPS), min(bits_within(_MOST_GROUPS), BYTE))
         return min(bits, self.workspace.counting.pack_bits)
 
     def _shape(self) -> Shape:
         shape = self.workspace.counting.level_shape
         return Shape.CROSS if shape is Shape.UNION and self.plan.population.row_count < _UNION_ROWS else shape
 
-    def _coded(self, needed: Iterable[int], pack_bits: int) -> CodedRows:
-        """Return rows with the codes of the predictors needed. Those not stored are computed, a pack to a word."""
+    def _packs_a_statement(self) -> int | None:
+        if self._shape() is Shape.UNION:
+            return self.workspace.counting.most_branches
+        codes_apart = self.plan.is_large and not (self._stored or self._encoder.needs_whole_rows)
+        return self.workspace.counting.most_packs_to_code if codes_apart else None
+
+    def _layout(self, needed: Iterable[int], pack_bits: int) -> Layout:
+        """Place the codes of the predictors needed. Those that are not stored take a word for each pack."""
         stored = self._stored.layout if self._stored else Layout()
         unstored = {each: self.predictors[each].size for each in needed if each not in stored.field_of}
-        layout = stored.with_words(unstored, pack_bits)
+        return stored.with_words(unstored, pack_bits)
+
+    def _coded(self, layout: Layout, words: set[int]) -> CodedRows:
+        """Return rows that have those words of a layout."""
         if self._stored is None:
-            return self._encoder.unstored(self.predictors, layout)
+            return self._encoder.unstored(self.predictors, layout, sorted(words))
+        unstored = sorted(words - self._stored.layout.word_bits.keys())
         if not unstored:
             return self._stored
         coder = RowCoder(self.workspace.counting)
-        words = coder.words(layout, layout.word_bits.keys() - stored.word_bits.keys(), self.predictors)
-        select = coder.select(Rows(self._stored.select), words)
+        select = coder.select(Rows(self._stored.select), coder.words(layout, unstored, self.predictors))
         select.append("expressions", exp.Star())
         return CodedRows(select, layout, self._stored.values)
 

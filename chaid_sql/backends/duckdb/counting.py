@@ -31,6 +31,8 @@ from chaid_sql.sql.relations import Rows
 _LONG_LIST = 24
 # DuckDB copies a constant list for each batch of rows, but not a subquery's.
 _LONG_CONSTANT = 200
+# Setting up 2**16 groups takes as long as this many remainders.
+_ROWS_PER_SETUP = 2_000_000
 _MASK_BITS = 63
 _LABEL, _CODE = "chaid_label", "chaid_code"
 
@@ -40,7 +42,7 @@ class DuckDBCounting(CountingSql):
 
     level_shape = Shape.UNION
     columnar_profile_shape = Shape.UNION
-    many_values_share = 1 / 100
+    many_values_share = 1 / 20
     storing_is_cheap = True
     filters_skip_blocks = True
 
@@ -54,7 +56,7 @@ class DuckDBCounting(CountingSql):
         value = operand(variable, self.dialect)
         labels = [literal(each, self.dialect) for each in variable.values]
         if self._is_joined(variable):
-            found = times(exp.column(_CODE, _join_name(variable)), stride)
+            found: Expr = exp.column(_CODE, _join_name(variable, stride))
         elif len(labels) > _LONG_LIST and all(label.is_string for label in labels):
             enum = exp.TryCast(this=value, to=exp.DataType(this=Type.ENUM, expressions=labels))
             found = times(cast(call("ENUM_CODE", enum), Type.BIGINT), stride)
@@ -69,14 +71,15 @@ class DuckDBCounting(CountingSql):
         rest = case(self.missing_code(variable, stride), self.pooled_code(variable, stride))
         return found if isinstance(rest, exp.Null) else exp.Coalesce(this=found, expressions=[rest])
 
-    def join_for(self, variable: Variable) -> Expr | None:
+    def join_for(self, variable: Variable, stride: int) -> Expr | None:
         if not self._is_joined(variable):
             return None
+        name = _join_name(variable, stride)
         labels = exp.Array(expressions=[literal(each, self.dialect) for each in variable.values])
-        codes = call("RANGE", number(len(variable.values)))
+        codes = call("RANGE", number(0), number(len(variable.values) * stride), number(stride))
         table = exp.select(call("UNNEST", labels).as_(_LABEL), call("UNNEST", codes).as_(_CODE), copy=False)
-        matches = binary(exp.EQ, operand(variable, self.dialect), exp.column(_LABEL, _join_name(variable)))
-        return exp.Join(this=table.subquery(_join_name(variable), copy=False), on=matches, side="LEFT")
+        matches = binary(exp.EQ, operand(variable, self.dialect), exp.column(_LABEL, name))
+        return exp.Join(this=table.subquery(name, copy=False), on=matches, side="LEFT")
 
     def _is_joined(self, variable: Variable) -> bool:
         # A cast to ENUM that fails, as it would for each pooled label, is hundreds of times slower than a join.
@@ -93,9 +96,13 @@ class DuckDBCounting(CountingSql):
     def narrow(self, value: Expr, size: int) -> Expr:
         return cast(value, Type.UTINYINT if size <= 2**8 else Type.USMALLINT if size <= 2**16 else Type.INT)
 
-    def bounded(self, group: Expr, size: int) -> Expr:
-        """The remainder changes nothing, but shows DuckDB a range small enough to group without hashing."""
-        return group if size <= 2**16 else binary(exp.Mod, group, size)
+    def bounded(self, group: Expr, size: int, rows: int) -> Expr:
+        """The remainder changes nothing, but shows DuckDB a range small enough to group without hashing.
+
+        Without it, DuckDB sets up a group for every value of a narrow type, which costs less only over many rows.
+        """
+        is_type_enough = size <= 2**8 or (size <= 2**16 and rows > _ROWS_PER_SETUP)
+        return group if is_type_enough else binary(exp.Mod, group, size)
 
     def lookup(self, index: Expr, numbers: Sequence[float]) -> Expr:
         if len(set(numbers)) == 1:
@@ -151,8 +158,8 @@ class DuckDBCounting(CountingSql):
         return call("EPOCH", value)
 
 
-def _join_name(variable: Variable) -> str:
-    return f"chaid_labels_{zlib.crc32(variable.name.encode()):x}"
+def _join_name(variable: Variable, stride: int) -> str:
+    return f"chaid_labels_{zlib.crc32(variable.name.encode()):x}_{stride.bit_length()}"
 
 
 def _list_item(numbers: Sequence[float], position: Expr) -> Expr:

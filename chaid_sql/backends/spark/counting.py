@@ -15,6 +15,8 @@ class SparkCounting(CountingSql):
     profile_shape = Shape.EXPLODE
     keeps_ctes = False
     columnar_profile_shape = Shape.UNION
+    # A statement becomes one Java method, and a long one is compiled late or never.
+    most_packs_to_code = 4
 
     def label_code(self, variable: Variable, stride: int) -> Expr:
         """Search an array, since a long CASE makes more code than Java will compile."""
@@ -35,6 +37,10 @@ class SparkCounting(CountingSql):
 
     def whole(self, value: Expr) -> Expr:
         return call("RINT", value)
+
+    def whole_to_group_by(self, value: Expr) -> Expr:
+        """Spark's quick hash table places a double by its last bits. Adding this number moves the units there."""
+        return plus(value, 1.5 * 2**52)
 
     def narrow(self, value: Expr, size: int) -> Expr:
         return cast(value, Type.INT)

@@ -46,6 +46,8 @@ class CountingSql:
     columnar_profile_shape: Shape | None = None
     # A union of more branches than this is slower than several statements.
     most_branches = 16
+    # The most packs that one statement should code from a large source, if a long one would run slowly.
+    most_packs_to_code: int | None = None
     # The most bits of codes that are grouped by together.
     pack_bits = 12
     # With more distinct values than this share of the rows, grouping a column by cell beats grouping it by value.
@@ -72,7 +74,11 @@ class CountingSql:
         breaks = [literal(each, self.dialect) for each in variable.values[:last]]
         codes = [number(each * stride) for each in range(last)]
         above_all = case(self.missing_code(variable, stride), number(last * stride))
-        return search(operand(variable, self.dialect), breaks, [*codes, above_all])
+        value, results = operand(variable, self.dialect), [*codes, above_all]
+        if not (breaks and variable.values[0] == 0):
+            return search(value, breaks, results)
+        # A first bin that ends at zero often holds most of the rows, so it is tested first.
+        return case([(binary(exp.LTE, value.copy(), breaks[0]), results[0])], search(value, breaks[1:], results[1:]))
 
     def label_code(self, variable: Variable, stride: int) -> Expr:
         """Find a category's code by its label."""
@@ -90,7 +96,7 @@ class CountingSql:
     def pooled_code(self, variable: Variable, stride: int) -> Expr | None:
         return number(len(variable.values) * stride) if variable.pooled else None
 
-    def join_for(self, variable: Variable) -> Expr | None:
+    def join_for(self, variable: Variable, stride: int) -> Expr | None:
         """Return the join, if any, that a variable's code reads from."""
         return None
 
@@ -109,8 +115,8 @@ class CountingSql:
         """Give integers under ``size`` the type that is quickest to group by."""
         return value
 
-    def bounded(self, group: Expr, size: int) -> Expr:
-        """Return what to group by for a ``narrow`` column of integers under ``size``."""
+    def bounded(self, group: Expr, size: int, rows: int) -> Expr:
+        """Return what to group so many rows by, for a ``narrow`` column of integers under ``size``."""
         return group
 
     def lookup(self, index: Expr, numbers: Sequence[float]) -> Expr:
@@ -148,6 +154,10 @@ class CountingSql:
     def whole(self, value: Expr) -> Expr:
         """Round a double to a whole one, either way."""
         return exp.Floor(this=value)
+
+    def whole_to_group_by(self, value: Expr) -> Expr:
+        """Return what to group by for a double that is whole."""
+        return value
 
     def position(self, value: Expr, value_type: ValueType) -> Expr:
         """Place an ordered value on a line, as a double that never falls as the value rises."""

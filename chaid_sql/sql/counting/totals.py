@@ -21,8 +21,6 @@ from chaid_sql.sql.templates import Part, template
 
 # In the result, which column a row is about, and that column's value.
 ITEM, VALUE = "chaid_item", "chaid_value"
-# counts_numbers.sql has room for this many.
-_MOST_ITEMS = 2**12
 
 
 class Shape(Enum):
@@ -50,8 +48,8 @@ def totals_by_each(shape: Shape, rows: Expr, items: int, totals: Sequence[Expr])
     if shape is Shape.EXPLODE:
         return template("counts_explode", items=exp.Array(expressions=values), **shared)
     if shape is Shape.NUMBERS:
-        elements = [plus(times(cast(value, Type.BIGINT), _MOST_ITEMS), item) for item, value in enumerate(values)]
-        return template("counts_numbers", elements=exp.Array(expressions=elements), **shared)
+        elements = [plus(times(cast(value, Type.BIGINT), items), item) for item, value in enumerate(values)]
+        return template("counts_numbers", items=number(items), elements=exp.Array(expressions=elements), **shared)
     if shape is Shape.CROSS:
         inputs = dict.fromkeys(column.name for total in totals for column in total.find_all(exp.Column))
         return template(
