@@ -8,7 +8,8 @@ WITH chaid_ranked AS (
     chaid_rest_before + SUM(chaid_count) OVER (
       PARTITION BY chaid_open.chaid_item, chaid_open_cell ORDER BY chaid_value ASC ROWS UNBOUNDED PRECEDING
     ) AS chaid_through,
-    chaid_rest,
+    -- Given as a constant, it may be a 32-bit integer, which the rule's products would overflow.
+    CAST(chaid_open.chaid_rest AS DOUBLE) AS chaid_rest,
     chaid_rest_bins,
     chaid_own_bins_through,
     0 AS chaid_is_own_bin

@@ -87,7 +87,8 @@ def _fitted(plan: Plan, requests: Sequence[ProfileRequest]) -> dict[str, Grid]:
     grids = {}
     for row in workspace.fetch(template("spread", counted_values=values, steps=number(_ORIGIN_STEPS))):
         item, seen, mean_log, mean_square_log, origin_in_steps = row
-        distinct = _likely_distinct(seen_in_half.get(item, 0), seen, plan.population.row_count)
+        value_type = requests[item].variable.value_type
+        distinct = _likely_distinct(seen_in_half.get(item, 0), seen, plan.population.row_count, value_type)
         if mean_log is None:
             grids[requests[item].name] = replace(_about_zero(plan), distinct=distinct)
             continue
@@ -102,12 +103,15 @@ def _fitted(plan: Plan, requests: Sequence[ProfileRequest]) -> dict[str, Grid]:
     return grids
 
 
-def _likely_distinct(in_half: int, in_sample: int, rows: int) -> float:
+def _likely_distinct(in_half: int, in_sample: int, rows: int, value_type: ValueType) -> float:
     """Estimate a column's distinct values from how many of them the second half of a sample added."""
     recaptured = max(2 * in_half - in_sample, 0)
     # Values that come in runs, as a sorted key's do, are never seen again and go on being added at the same rate.
     at_same_rate = in_sample * rows / _SAMPLE_ROWS
     repeats = _SAMPLE_ROWS - in_sample
+    if value_type in (ValueType.TIMESTAMP, ValueType.TIMESTAMPTZ) and in_sample > repeats:
+        # A log's first rows share their seconds with each other, but not with the later rows.
+        return at_same_rate
     is_beyond_chance = recaptured > min(1.5 * math.sqrt(in_half), in_half / 2, 2 * math.sqrt(repeats) + 2)
     return min(in_half**2 / recaptured, at_same_rate) if is_beyond_chance else at_same_rate
 

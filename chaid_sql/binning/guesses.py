@@ -67,10 +67,12 @@ def _is_whole(guess: ColumnProfile) -> bool:
 def _surprises(plan: Plan, request: ProfileRequest, guess: ColumnProfile) -> list[Expr]:
     """Return the tests for a value that a guess lacks. Joined by OR, they would keep DuckDB from skipping blocks."""
     dialect, variable = plan.workspace.dialect, request.variable
-    is_new = negated(is_in(operand(variable, dialect), [literal(each, dialect) for each in guess.values]))
-    if guess.has_missing:
-        return [is_new]
-    return [is_new, is_missing(operand(variable, dialect), variable.value_type, dialect)]
+    tests = []
+    if not (variable.value_type is ValueType.BOOLEAN and len(guess.values) == 2):
+        tests.append(negated(is_in(operand(variable, dialect), [literal(each, dialect) for each in guess.values])))
+    if not guess.has_missing:
+        tests.append(is_missing(operand(variable, dialect), variable.value_type, dialect))
+    return tests
 
 
 def _counts_where(plan: Plan, rows: Rows, conditions: Sequence[Expr]) -> list[int]:

@@ -75,6 +75,17 @@ def test_frequencies_give_the_breaks_of_the_expanded_table(plan):
     assert list(variable.values) == breaks_by_hand(frame.x.repeat(frame.f).to_numpy(), 7)
 
 
+@pytest.mark.parametrize(("plan", "billed", "temp_tables"), PLANS)
+@pytest.mark.parametrize("cases_a_row", [1000, 300_000, 10**9])
+def test_breaks_are_the_same_for_millions_or_billions_of_cases(plan, billed, temp_tables, cases_a_row):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.lognormal(size=ROWS), "y": random.random(ROWS) < 0.03, "f": cases_a_row})
+    with planned_as(plan, billed=billed):
+        tree = grow(None, frame, "y", frequency="f", max_depth=0, temp_tables=temp_tables)
+    ranks = [6, 30, 120, *range(600, ROWS, 600), ROWS - 120, ROWS - 30, ROWS - 6]
+    assert list(tree.model.predictors[0].values) == [sorted(frame.x)[rank - 1] for rank in ranks]
+
+
 def test_a_column_with_no_common_value_keeps_the_breaks_of_spss():
     frame = pd.DataFrame({"x": np.random.default_rng(0).integers(0, 40, 3000), "y": [0, 1] * 1500})
     ours, theirs = (grow(None, frame, "y", preset=preset).model.predictors for preset in (None, "spss"))

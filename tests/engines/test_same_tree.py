@@ -103,6 +103,31 @@ def test_awkward_names_and_values(db):
     ]
 
 
+@on(*MOST)
+def test_a_long_list_of_labels_and_runs_of_whole_numbers(db):
+    labels = [*AWKWARD_VALUES, "a", "A", "🎈", "\\u0041", *(f"label {at}" for at in range(30)), None]
+    at = np.arange(30 * len(labels))
+    columns = {
+        "label": [f"rare {each}" if each % 97 == 0 else labels[each % len(labels)] for each in at],
+        "scale": pa.array(at % 7 - 3, mask=at % 11 == 0),
+        "code": np.where(at % 101 == 0, 5000 + at, 1000 + at % 4),
+    }
+    y = (at % len(labels) % 3 == 0) ^ (at % 7 > 4) ^ ((at % 4 == 1) & (at % 5 > 1))
+    options = {"kinds": {"code": "nominal"}, "max_categories": len(labels) - 1, "first": db.name("label")}
+    tree = grows_duckdbs_tree(db, "coded", pa.table(columns | {"y": y.astype(int)}), "y", min_child=20, **options)
+    assert tree.model.predictors[0].pooled
+    assert_exported_sql_gives_the_leaves(db, tree, "coded")
+
+
+@on(*REAL)
+def test_the_breaks_of_a_rare_target_among_billions_of_cases(db, monkeypatch):
+    plan_as_for_a_large_table(monkeypatch)
+    x = np.random.default_rng(4).lognormal(size=3000)
+    frame = pd.DataFrame({"x": x, "people": 500_000, "y": (x > 7).astype(int)})
+    tree = grows_duckdbs_tree(db, "nation", frame, "y", frequency="people", max_depth=1)
+    assert tree.model.predictors[0].values[:3] == tuple(np.sort(x)[[2, 14, 59]])
+
+
 @on(*EVERY)
 def test_awkward_values_as_predictions(db):
     frame = pd.DataFrame({"x": np.repeat(range(len(AWKWARD_VALUES)), 12), "y": np.repeat(AWKWARD_VALUES, 12)})

@@ -7,7 +7,7 @@ from functools import reduce
 from sqlglot import Expr, exp
 
 from chaid_sql.model.values import ValueType
-from chaid_sql.model.variables import Kind, Variable
+from chaid_sql.model.variables import Variable
 from chaid_sql.sql.counting.base import CountingSql, with_column
 from chaid_sql.sql.counting.routes import CodeReader, Fork, Route, forks_by_depth
 from chaid_sql.sql.counting.totals import Shape
@@ -43,13 +43,9 @@ class DuckDBCounting(CountingSql):
     level_shape = Shape.UNION
     columnar_profile_shape = Shape.UNION
     many_values_share = 1 / 20
+    integer_types = (ValueType.INTEGER, ValueType.BOOLEAN)
     storing_is_cheap = True
     filters_skip_blocks = True
-
-    def code(self, variable: Variable, stride: int = 1) -> Expr:
-        if variable.kind is Kind.ORDINAL and variable.value_type is ValueType.INTEGER:
-            return self.label_code(variable, stride)
-        return super().code(variable, stride)
 
     def label_code(self, variable: Variable, stride: int) -> Expr:
         """DuckDB applies these functions once to each entry of a Parquet dictionary, as it does not a CASE."""

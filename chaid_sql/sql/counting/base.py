@@ -6,7 +6,7 @@ from functools import reduce
 from sqlglot import Expr, exp
 
 from chaid_sql.model.values import ValueType
-from chaid_sql.model.variables import Variable
+from chaid_sql.model.variables import Kind, Variable
 from chaid_sql.sql.counting.routes import CodeReader, Route, forks_by_depth, nested_cases
 from chaid_sql.sql.counting.totals import Shape
 from chaid_sql.sql.dialects import Dialect
@@ -52,6 +52,8 @@ class CountingSql:
     pack_bits = 12
     # With more distinct values than this share of the rows, grouping a column by cell beats grouping it by value.
     many_values_share = 1 / 10
+    # The types that can be cast to an integer.
+    integer_types: tuple[ValueType, ...] = (ValueType.INTEGER,)
     # Whether a scratch table of codes pays for itself however few the rows.
     storing_is_cheap = False
     # Whether a filter on one column of a columnar source skips the blocks that hold no match.
@@ -66,7 +68,19 @@ class CountingSql:
 
     def code(self, variable: Variable, stride: int = 1) -> Expr:
         """Return a variable's code times ``stride``. A category that the variable does not know gives NULL."""
+        if variable.value_type in self.integer_types and _is_run_of_integers(variable):
+            return self.offset_code(variable, stride)
         return self.bin_code(variable, stride) if variable.has_thresholds else self.label_code(variable, stride)
+
+    def offset_code(self, variable: Variable, stride: int) -> Expr:
+        """Find the code of one of a run of whole numbers, such as 1 to 5, by subtracting the first."""
+        value, ends = operand(variable, self.dialect), (variable.values[0], variable.values[-1])
+        low, high = (literal(each, self.dialect) for each in ends)
+        code = cast(value.copy(), Type.INT if variable.size * stride < 2**31 else Type.BIGINT)
+        if ends[0]:
+            code = binary(exp.Sub, code, cast(low.copy(), Type.INT))
+        known = (exp.Between(this=value, low=low, high=high), times(code, stride))
+        return case([known, *self.missing_code(variable, stride)], self.pooled_code(variable, stride))
 
     def bin_code(self, variable: Variable, stride: int) -> Expr:
         """Find an ordered variable's code by comparing it with the breaks."""
@@ -174,6 +188,13 @@ class CountingSql:
             part = cast(exp.Extract(this=exp.Var(this=field), expression=value.copy()), Type.DOUBLE)
             terms.append(times(plus(part, -_RECENT_YEAR) if field == "YEAR" else part, days))
         return reduce(plus, terms)
+
+
+def _is_run_of_integers(variable: Variable) -> bool:
+    first = variable.values[0] if variable.values else None
+    if variable.kind is Kind.CONTINUOUS or not isinstance(first, int) or abs(first) > 2**30:
+        return False
+    return variable.values == tuple(range(first, first + len(variable.values)))
 
 
 def with_column(rows: Expr, name: str, value: Expr) -> Expr:
