@@ -63,6 +63,11 @@ class Plan:
         """Whether to profile a sample first, which pays only if it is a small part of the source."""
         return not self.is_billed and self.population.row_count >= _ROWS_PER_SAMPLED * self.thresholds.sample_rows
 
+    @property
+    def grows_folds_afterwards(self) -> bool:
+        """Whether the main tree is grown first, as the folds' pilot, which takes less time but more scans."""
+        return self.is_large and not self.is_billed
+
     def keep_sample(self, names: Sequence[str]) -> None:
         """Store a sample of those columns, where that is allowed, so that all its uses cost one read."""
         if not self.is_billed and (sample := self.sample(names)) and self.workspace.may_write:

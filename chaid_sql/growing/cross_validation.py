@@ -1,27 +1,27 @@
-"""Cross-validation: a tree without each fold, all grown in the same scans."""
+"""Cross-validation: a tree without each fold."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from chaid_sql.analysis.pruning import pruned_after_growth
 from chaid_sql.analysis.risk import pooled_risk
-from chaid_sql.counting.tabulating import Tabulator
-from chaid_sql.growing.grower import grow_trees
 from chaid_sql.growing.growing_tree import GrowingTree
-from chaid_sql.growing.pilot import guess_from_tree
 from chaid_sql.growing.spec import TreeSpec, uses_of_sides
 from chaid_sql.model.errors import InputError
+from chaid_sql.model.settings import Settings
 from chaid_sql.model.tree import Risk, TreeModel
 
 
-def cross_validate(tree: TreeModel, tabulator: Tabulator, spec: TreeSpec, main: GrowingTree) -> Risk:
-    """Grow a tree without each fold, on the main tree's bins and categories, and pool their held-out losses."""
-    folds, has_holdout = tree.settings.folds or 0, tree.settings.holdout is not None
-    rows = tabulator.plan.population.row_count
+def fold_trees(settings: Settings, spec: TreeSpec, rows: int) -> list[GrowingTree]:
+    """Start a tree without each fold, on the main tree's bins and categories."""
+    folds, has_holdout = settings.folds or 0, settings.holdout is not None
     if rows < folds:
         raise InputError(f"There are {folds} folds but only {rows} rows.")
-    trees = [GrowingTree(replace(spec, uses=uses_of_sides(folds, has_holdout, fold))) for fold in range(folds)]
-    pilot = guess_from_tree(main, tabulator, spec.levels - 1) if tabulator.plan.is_large else None
-    grow_trees(tabulator, trees, pilot)
+    return [GrowingTree(replace(spec, uses=uses_of_sides(folds, has_holdout, fold))) for fold in range(folds)]
+
+
+def cross_validated_risk(tree: TreeModel, trees: Sequence[GrowingTree]) -> Risk:
+    """Pool the losses of the folds' grown trees on the rows that each held out."""
     if not all(each.nodes[0].n for each in trees):
         raise InputError("Every case fell in one fold. Cross-validation needs more rows, or a key with more values.")
     if not all(each.nodes[0].totals.has_estimate for each in trees):

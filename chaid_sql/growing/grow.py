@@ -12,11 +12,11 @@ from chaid_sql.counting.plan import Plan, read_once
 from chaid_sql.counting.sides import Sides
 from chaid_sql.counting.tabulating import Tabulator
 from chaid_sql.growing import sampling
-from chaid_sql.growing.cross_validation import cross_validate
+from chaid_sql.growing.cross_validation import cross_validated_risk, fold_trees
 from chaid_sql.growing.forced import split_on
 from chaid_sql.growing.grower import grow_trees
 from chaid_sql.growing.growing_tree import GrowingTree
-from chaid_sql.growing.pilot import pilot_for
+from chaid_sql.growing.pilot import guess_from_tree, pilot_for
 from chaid_sql.growing.request import Request
 from chaid_sql.growing.spec import TreeSpec, uses_of_sides
 from chaid_sql.model.cells import weights_of
@@ -72,12 +72,12 @@ def grow_tree(workspace: Workspace, settings: Settings, costs: object = None, fo
 
 def _grown(tree: TreeModel, tabulator: Tabulator) -> TreeModel:
     """Give a tree its nodes, and its cross-validated risk if it has folds."""
-    settings, target = tree.settings, tabulator.target
+    settings, target, plan = tree.settings, tabulator.target, tabulator.plan
     spec = TreeSpec(
         target,
         tabulator.predictors,
         settings.max_depth,
-        centre=tabulator.plan.population.mean,
+        centre=plan.population.mean,
         uses=uses_of_sides(settings.folds, settings.holdout is not None),
         by=0 if settings.by in tree.variables else None,
         top_rule=split_on(settings.first, required=False) if settings.first else None,
@@ -88,12 +88,16 @@ def _grown(tree: TreeModel, tabulator: Tabulator) -> TreeModel:
     # Only the main tree fails where ``first`` cannot split. A fold's, or a branch of ``by``, stays a leaf.
     top_rule = split_on(settings.first, required=spec.by is None) if settings.first else None
     growing = GrowingTree(replace(spec, top_rule=top_rule, keeps_groups=True))
-    grow_trees(tabulator, [growing], pilot)
+    folds = fold_trees(settings, spec, plan.population.row_count)
+    follow = bool(folds) and plan.grows_folds_afterwards
+    grow_trees(tabulator, [growing] if follow else [growing, *folds], pilot)
 
     root = growing.nodes[0]
     _check_holdout(root)
     tree = replace(tree, focus=target.chosen_focus(root.totals), distributions=_distributions(tree, growing))
-    risk = cross_validate(tree, tabulator, spec, growing) if settings.folds else None
+    if follow:
+        grow_trees(tabulator, folds, guess_from_tree(growing, tabulator, spec.levels - 1))
+    risk = cross_validated_risk(tree, folds) if folds else None
     return replace(pruned_after_growth(tree.with_nodes(growing.nodes)), cross_validation=risk)
 
 

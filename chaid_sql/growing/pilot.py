@@ -24,6 +24,9 @@ def pilot_for(tabulator: Tabulator, spec: TreeSpec) -> PilotTree | None:
     plan, depth = tabulator.plan, min(spec.levels - 1, _DEEPEST)
     if depth <= (spec.by is not None) or not plan.wants_pilot(tabulator.sizes):
         return None
+    if (slots := spec.target.design.units) and slots.hold_several_clusters:
+        # Variances from a few slots vary too much between a sample and the whole for a guess to pay.
+        return None
     plan.workspace.report("Planning from a sample")
     tabulator.expect(spec.levels, likely=1)
     # A sure guess from the source's first rows saves storing the codes at all.

@@ -112,8 +112,10 @@ def test_depth_costs_no_more_reads_when_a_temporary_table_is_allowed(tmp_path, a
     assert most_reads(plain) <= 6 + 2
 
 
-def test_folds_from_a_guess_equal_folds_from_scans(table, as_large):
-    fast = grow(None, table("base"), "y", folds=3, holdout=0.3)
+@pytest.mark.parametrize(("billed", "temp_tables"), [(False, True), (True, True), (True, False)])
+def test_folds_from_a_guess_equal_folds_from_scans(table, billed, temp_tables):
+    with planned_as("piloted", billed=billed):
+        fast = grow(None, table("base"), "y", folds=3, holdout=0.3, temp_tables=temp_tables)
     with planned_as("small"):
         plain = grow(None, table("base"), "y", folds=3, holdout=0.3, temp_tables=False)
     assert fast.model.cross_validation == plain.model.cross_validation
@@ -129,6 +131,12 @@ def test_a_billed_engine_reads_only_the_columns_in_use_and_each_twice(table, opt
     reads = [sql for sql in reads if "EXPLAIN" not in sql]
     assert {name for sql in reads for name in re.findall(r'"([nox]\d)"', sql)} == set(predictors)
     assert [sum(f'"{name}"' in sql for sql in reads) for name in predictors] == [2, 2, 2, 2]
+
+
+def test_folds_cost_a_billed_engine_no_more_scans(table):
+    with planned_as("piloted", billed=True):
+        tree = grow(None, table("base"), "y", predictors=["n2", "n6", "o2", "x1"], folds=5)
+    assert sum("chaid_slot" in query.sql for query in tree.queries) == 3
 
 
 def test_a_join_is_run_once(conn, table):
