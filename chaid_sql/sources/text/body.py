@@ -13,6 +13,12 @@ _CAPTION = re.compile(r"(sources?|notes?|quelle)\s*:", re.IGNORECASE)
 _RULE = re.compile(r"[-=]{4}[-=+]*")
 _ODD_START = re.compile(rf"(?i:{_TOTAL.pattern})$|(?i:{_CAPTION.pattern})|--|==")
 _FOOTNOTE = re.compile(r"(?i)[#*©†(\[\x1a`]|--|__|end\b|\d+ (rows|records)|.*[a-z] \w+ \w")
+QUOTED_ROWS = "A spreadsheet may have put a whole row in one cell. Split it with Text to Columns, and save it again."
+
+
+def holds_a_row(cell: str, size: int = 2) -> bool:
+    """Say whether a cell has the separators of a row of at least that size."""
+    return any(cell.count(separator) >= size - 1 for separator in ",;\t|")
 
 
 class Body:
@@ -103,11 +109,13 @@ class Body:
             f"Line {record.line:,} has {len(fields)} field{'' if len(fields) == 1 else 's'}, but the table has {size}."
         )
         if len(fields) > self._header.width or "".join(fields[size:]).strip():
-            advice = "Put quotes around any value that holds the separator, or name the new column."
+            advice = "Quote any value that holds the separator, name the new column, or export the file again."
             if size == 1:
                 advice += " If the file has another separator, pass it as the reader option delim=."
             raise InputError(f"{counts} {advice}")
         if len(fields) < size and not self._pads_short_rows:
+            if len(fields) == 1 and size > 2 and holds_a_row(fields[0], size):
+                raise InputError(f"{counts} {QUOTED_ROWS}")
             raise InputError(f"{counts} If its last values are missing, pass the reader option null_padding=true.")
         self._mark_untidy(record)
         return fields[:size] + [""] * (size - len(fields))

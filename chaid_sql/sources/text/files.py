@@ -17,6 +17,7 @@ from chaid_sql.sources.buckets import key_of
 from chaid_sql.sources.duckdb_readers import plain_options, reader_call, select_from
 from chaid_sql.sources.locations import Location, partitions
 from chaid_sql.sources.parquet import uneven_files
+from chaid_sql.sources.text.body import QUOTED_ROWS, holds_a_row
 from chaid_sql.sources.text.cells import cells_to_load
 from chaid_sql.sources.text.conversion import checked_value
 from chaid_sql.sources.text.duckdb_rules import (
@@ -123,9 +124,9 @@ def _in_use(request: SourceRequest, table: TextTable, names: Sequence[str]) -> l
         return request.in_use(names)
     except InputError as error:
         if len(names) == 1:
-            raise InputError(
-                "The file was read as one column. Pass its separator as the reader option delim=."
-            ) from None
+            is_quoted = holds_a_row(names[0]) and table.starts_with_quote
+            advice = QUOTED_ROWS if is_quoted else "Pass its separator as the reader option delim=."
+            raise InputError(f"The file was read as one column. {advice}") from None
         if not str(error).startswith("There is no column"):
             raise
         if not table.layout.has_header:

@@ -55,6 +55,7 @@ class TextTable:
             self.header = find_header([record.fields for record in top], options, expected)
             self.body = Body(self.header, pads_short_rows=options.null_padding)
             footer = self._footer_of(lines, chain(top[self.header.skip :], records), is_whole=is_whole)
+        self.starts_with_quote = lines[0].startswith('"')
         is_standard = layout.delimiter and options.strict_mode and not options.comment
         # The text below the last case, or None if the cases themselves need tidying.
         self._footer = footer if is_standard and all(record.is_regular for record in top) else None
@@ -129,6 +130,8 @@ class TextTable:
             raise InputError("It is empty.")
         if lines[0].startswith(('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")):
             raise InputError("It is JSON, XML or HTML. Give a SELECT that reads it, or a frame.")
+        if options.skip is None and any(line.lower().startswith("@attribute ") for line in lines):
+            raise InputError("It is in Weka's ARFF format. Save it as CSV.")
         quote = options.quote
         if quote is None:
             quote = "'" if _IN_SINGLE_QUOTES.fullmatch(lines[0].strip()) else '"'
