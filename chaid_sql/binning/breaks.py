@@ -67,7 +67,7 @@ class BreakFinder:
         self.value_type = requests[0].variable.value_type
         # Counted values that are far fewer than the rows are kept for the second look: in a CTE, or a scratch table.
         counting = plan.workspace.counting
-        are_few = bool(grids) and all(each.distinct and not each.has_many_values(plan) for each in self.grids)
+        are_few = bool(grids) and all(each.distinct and not each.has_many_values for each in self.grids)
         self._is_at_once = bool(grids) and (counting.rereads_are_free or (are_few and counting.keeps_ctes))
         self._wants_table = are_few and not self._is_at_once
         self._stored_values: Expr | None = None
@@ -197,7 +197,7 @@ class BreakFinder:
 
     def _groups_by_cell(self, item: int) -> bool:
         is_read_alone = shape_for(self.plan, self.plan.population.rows) is Shape.UNION
-        return bool(self.grids) and is_read_alone and self.grids[item].has_many_values(self.plan)
+        return bool(self.grids) and is_read_alone and self.grids[item].has_many_values
 
     def _counted(self, item: int, *, by_cell: bool = False, within: Sequence[_BinRow] = ()) -> Counted:
         def cell(value: Expr) -> Expr:

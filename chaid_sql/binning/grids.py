@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from sqlglot import Expr
 
 from chaid_sql.binning.requests import ProfileRequest
-from chaid_sql.binning.values import Counted, counted_values, distinct_in
+from chaid_sql.binning.values import Counted, counted_values, distinct_in, shape_for
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.counting.totals import Shape
 from chaid_sql.sql.expressions import number, operand, plus
 from chaid_sql.sql.templates import fill, template
 
@@ -18,6 +19,7 @@ from chaid_sql.sql.templates import fill, template
 _STEPS_AWAY = ":fineness * LN(ABS(:distance) + :width) + :shift"
 _MOST_FINENESS = 20_000
 _SAMPLE_ROWS = 4096
+_FEW_TO_GROUP = 1000
 # The origin is rounded to this part of the values' typical distance from it.
 _ORIGIN_STEPS = 64
 
@@ -31,16 +33,13 @@ class Grid:
     fineness: float
     # How many distinct values a sample suggests, if there was one.
     distinct: float | None = None
+    # Whether the column is likely to be quicker to group by cell than by value.
+    has_many_values: bool = False
 
     @property
     def numbers(self) -> tuple[float, ...]:
         """What ``cell`` needs."""
         return self.origin, self.width, self.fineness, 2 - self.fineness * math.log(self.width)
-
-    def has_many_values(self, plan: Plan) -> bool:
-        """Say whether the column is likely to be quicker to group by cell than by value."""
-        many = plan.population.row_count * plan.workspace.counting.many_values_share
-        return self.distinct is not None and self.distinct > many
 
     def cell(self, counting: CountingSql, position: Expr) -> Expr:
         """Return the cell of a position."""
@@ -89,18 +88,29 @@ def _fitted(plan: Plan, requests: Sequence[ProfileRequest]) -> dict[str, Grid]:
         item, seen, mean_log, mean_square_log, origin_in_steps = row
         value_type = requests[item].variable.value_type
         distinct = _likely_distinct(seen_in_half.get(item, 0), seen, plan.population.row_count, value_type)
-        if mean_log is None:
-            grids[requests[item].name] = replace(_about_zero(plan), distinct=distinct)
-            continue
-        spread = max(math.sqrt(max(mean_square_log - mean_log**2, 0)), 1)
-        grids[requests[item].name] = Grid(
-            origin=float(origin_in_steps) * math.exp(mean_log) / _ORIGIN_STEPS,
-            width=max(math.exp(mean_log - 2 * spread), 1e-300),
-            # Then there are about as many cells as there are values in the cells that hold a break.
-            fineness=min(math.sqrt(plan.population.row_count) / spread / 3, _MOST_FINENESS),
-            distinct=distinct,
-        )
+        grid = _about_zero(plan) if mean_log is None else _to_suit(plan, mean_log, mean_square_log, origin_in_steps)
+        has_many = distinct > _many_values(plan, value_type)
+        grids[requests[item].name] = replace(grid, distinct=distinct, has_many_values=has_many)
     return grids
+
+
+def _to_suit(plan: Plan, mean_log: float, mean_square_log: float, origin_in_steps: float) -> Grid:
+    """Return the grid for a row of spread.sql."""
+    spread = max(math.sqrt(max(mean_square_log - mean_log**2, 0)), 1)
+    return Grid(
+        origin=float(origin_in_steps) * math.exp(mean_log) / _ORIGIN_STEPS,
+        width=max(math.exp(mean_log - 2 * spread), 1e-300),
+        # Then there are about as many cells as there are values in the cells that hold a break.
+        fineness=min(math.sqrt(plan.population.row_count) / spread / 3, _MOST_FINENESS),
+    )
+
+
+def _many_values(plan: Plan, value_type: ValueType) -> float:
+    """Return the number of distinct values past which a column is quicker to group by cell."""
+    counting, population = plan.workspace.counting, plan.population
+    if value_type in counting.slow_to_group and shape_for(plan, population.rows) is Shape.UNION:
+        return _FEW_TO_GROUP
+    return population.row_count * counting.many_values_share
 
 
 def _likely_distinct(in_half: int, in_sample: int, rows: int, value_type: ValueType) -> float:

@@ -67,7 +67,7 @@ class Profiler:
     def _breaks(self, requests: Sequence[ProfileRequest], rule: BinRule) -> Profiles:
         """Columns with very many values are read apart from those whose counted values are worth keeping."""
         found: Profiles = {}
-        many = [each for each in requests if self._grids and self._grids[each.name].has_many_values(self.plan)]
+        many = [each for each in requests if self._grids and self._grids[each.name].has_many_values]
         for alike in (many, [each for each in requests if each not in many]):
             for batch in self._batches(alike):
                 found |= BreakFinder(self.plan, batch, rule, self._grids).profiles()

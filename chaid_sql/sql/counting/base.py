@@ -52,6 +52,8 @@ class CountingSql:
     pack_bits = 12
     # With more distinct values than this share of the rows, grouping a column by cell beats grouping it by value.
     many_values_share = 1 / 10
+    # The types for which that is so with far fewer values.
+    slow_to_group: tuple[ValueType, ...] = ()
     # The types that can be cast to an integer.
     integer_types: tuple[ValueType, ...] = (ValueType.INTEGER,)
     # Whether a scratch table of codes pays for itself however few the rows.
