@@ -25,7 +25,9 @@ chaid_numbered AS (
   SELECT
     chaid_spanned.*,
     CASE WHEN chaid_top IS NOT NULL THEN :first_bin END AS chaid_bin,
-    CASE WHEN chaid_low < chaid_top AND (chaid_is_own_bin = 1 OR :first_bin < :last_bin) THEN chaid_cell END AS chaid_open_cell
+    CASE
+      WHEN chaid_verdict = 0 AND chaid_low < chaid_top AND (chaid_is_own_bin = 1 OR :first_bin < :last_bin) THEN chaid_cell
+    END AS chaid_open_cell
   FROM chaid_spanned
 )
 SELECT

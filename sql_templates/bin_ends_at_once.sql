@@ -9,13 +9,13 @@ chaid_bin_rows AS (
 chaid_open_cells AS (
   SELECT
     chaid_item,
-    CAST(chaid_open_cell AS BIGINT) AS chaid_open_cell,
-    chaid_rest_before,
+    chaid_open_cell,
+    CAST(chaid_rest_before AS BIGINT) AS chaid_rest_before,
     chaid_rest_cases AS chaid_rest,
     chaid_shared_bins AS chaid_rest_bins,
     chaid_own_bins_before AS chaid_own_bins_through
   FROM chaid_bin_rows
-  WHERE chaid_open_cell IS NOT NULL AND chaid_stands_alone = 0 AND chaid_column_verdict = 0
+  WHERE chaid_open_cell IS NOT NULL AND chaid_stands_alone = 0
 )
 SELECT * FROM chaid_bin_rows
 UNION ALL

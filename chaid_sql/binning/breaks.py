@@ -147,7 +147,8 @@ class BreakFinder:
         constants = [
             (
                 position,
-                *map(int, (row.open_cell or 0, row.rest_before, row.rest_cases, row.rest_bins, row.own_bins_before)),
+                float(row.open_cell or 0),
+                *map(int, (row.rest_before, row.rest_cases, row.rest_bins, row.own_bins_before)),
             )
             for position, item in enumerate(items)
             for row in open_cells.get(item, ())
@@ -201,7 +202,7 @@ class BreakFinder:
 
     def _counted(self, item: int, *, by_cell: bool = False, within: Sequence[_BinRow] = ()) -> Counted:
         def cell(value: Expr) -> Expr:
-            return self.grids[item].cell(self.plan.workspace.counting, self._position(value.copy()))
+            return self.grids[item].cell(self.plan.workspace.counting, value.copy(), self.value_type)
 
         def is_within(value: Expr) -> Expr:
             return is_in(cell(value), _cell_numbers(within))
@@ -213,8 +214,7 @@ class BreakFinder:
         if not self.grids:
             return number(0)
         grids = self.grids if items is None else [self.grids[item] for item in items]
-        position = self._position(internal_column(VALUE))
-        return cell_by_item(self.plan.workspace.counting, grids, internal_column(ITEM), position)
+        return cell_by_item(self.plan.workspace.counting, grids, self.value_type)
 
     def _kept_apart(self, crowded: Mapping[int, Sequence[_BinRow]]) -> list[Expr]:
         """Return what else to group a cell's values by: each value in a small table, and in a crowded cell."""
@@ -228,22 +228,19 @@ class BreakFinder:
         ]
         return [case([(any_of(is_crowded), internal_column(VALUE))])] if crowded else []
 
-    def _position(self, value: Expr) -> Expr:
-        return self.plan.workspace.counting.position(value, self.value_type)
-
     def _as_number(self, name: str) -> Expr:
         return cast(internal_column(name) if self.value_type.is_number else exp.Null(), Type.DOUBLE)
 
 
 def _cells_where(by_item: Mapping[int, Sequence[_BinRow]], *, stands_alone: bool) -> dict[int, list[_BinRow]]:
-    """Return the open cells of the columns whose values are wanted."""
+    """Return each column's open cells: those that hold a bin's worth of cases, or the others."""
     found = defaultdict(list)
     for item, rows in sorted(by_item.items()):
         for row in rows:
-            if row.open_cell is not None and not row.verdict and bool(row.stands_alone) == stands_alone:
+            if row.open_cell is not None and bool(row.stands_alone) == stands_alone:
                 found[item].append(row)
     return dict(found)
 
 
 def _cell_numbers(rows: Sequence[_BinRow]) -> list[Expr]:
-    return [number(each) for each in sorted(int(row.open_cell or 0) for row in rows)]
+    return [number(each) for each in sorted(float(row.open_cell or 0) for row in rows)]

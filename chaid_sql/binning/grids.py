@@ -11,12 +11,10 @@ from chaid_sql.binning.values import Counted, counted_values, distinct_in, shape
 from chaid_sql.counting.plan import Plan
 from chaid_sql.model.values import ValueType
 from chaid_sql.sql.counting.base import CountingSql
-from chaid_sql.sql.counting.totals import Shape
-from chaid_sql.sql.expressions import number, operand, plus
+from chaid_sql.sql.counting.totals import ITEM, VALUE, Shape
+from chaid_sql.sql.expressions import internal_column, number, operand, plus
 from chaid_sql.sql.templates import fill, template
 
-# The cell's number rises with the value, and the origin has cell 0 to itself.
-_STEPS_AWAY = ":fineness * LN(ABS(:distance) + :width) + :shift"
 _MOST_FINENESS = 20_000
 _SAMPLE_ROWS = 4096
 _FEW_TO_GROUP = 1000
@@ -26,7 +24,7 @@ _ORIGIN_STEPS = 64
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells are even within ``width`` of the origin. Beyond it, ``fineness`` of them span each factor of e."""
+    """About ``fineness`` cells span each factor of e from the origin. Within ``width`` of it they need not narrow."""
 
     origin: float
     width: float
@@ -36,29 +34,19 @@ class Grid:
     # Whether the column is likely to be quicker to group by cell than by value.
     has_many_values: bool = False
 
-    @property
-    def numbers(self) -> tuple[float, ...]:
-        """What ``cell`` needs."""
-        return self.origin, self.width, self.fineness, 2 - self.fineness * math.log(self.width)
-
-    def cell(self, counting: CountingSql, position: Expr) -> Expr:
-        """Return the cell of a position."""
-        origin, width, fineness, shift = self.numbers
-        distance = plus(position, -origin) if origin else position
-        return _cell(counting, distance, width=number(width), fineness=number(fineness), shift=number(shift))
+    def cell(self, counting: CountingSql, value: Expr, value_type: ValueType) -> Expr:
+        """Return the cell of a value."""
+        position = counting.position(value, value_type)
+        constants = [number(each) for each in counting.cell_constants(self.width, self.fineness)]
+        return counting.cell(plus(position, -self.origin) if self.origin else position, constants, value_type)
 
 
-def cell_by_item(counting: CountingSql, grids: Sequence[Grid], item: Expr, position: Expr) -> Expr:
-    """Return the cell of a position in the grid of its item."""
-    by_grid = zip(*(grid.numbers for grid in grids), strict=True)
-    origin, width, fineness, shift = (counting.lookup(item.copy(), numbers) for numbers in by_grid)
-    distance = fill(":position - :origin", position=position, origin=origin)
-    return _cell(counting, distance, width=width, fineness=fineness, shift=shift)
-
-
-def _cell(counting: CountingSql, distance: Expr, **grid: Expr) -> Expr:
-    steps = counting.whole(fill(_STEPS_AWAY, distance=distance.copy(), **grid))
-    return fill("SIGN(:distance) * :steps", distance=distance, steps=steps)
+def cell_by_item(counting: CountingSql, grids: Sequence[Grid], value_type: ValueType) -> Expr:
+    """Return the cell of a counted value, in the grid of its item."""
+    position = counting.position(internal_column(VALUE), value_type)
+    by_grid = [(grid.origin, *counting.cell_constants(grid.width, grid.fineness)) for grid in grids]
+    origin, *constants = (counting.lookup(internal_column(ITEM), numbers) for numbers in zip(*by_grid, strict=True))
+    return counting.cell(fill(":position - :origin", position=position, origin=origin), constants, value_type)
 
 
 def grids_for(plan: Plan, requests: Sequence[ProfileRequest], *, may_sample: bool) -> dict[str, Grid]:

@@ -93,7 +93,7 @@ def _counted_alone(plan: Plan, rows: Rows, item: int, counted: Counted) -> Expr:
     least = exp.Min(this=value.copy()) if counted.cell else value.copy()
     largest = exp.Max(this=value.copy()) if counted.cell else value.copy()
     results = [named(least, LEAST), named(largest, VALUE), _count(plan)]
-    group = plan.workspace.counting.whole_to_group_by(counted.cell(value)) if counted.cell else value.copy()
+    group = plan.workspace.counting.cell_to_group_by(counted.cell(value)) if counted.cell else value.copy()
     return branch(selected, item, results, group, counted.wanted(value) if counted.wanted else None)
 
 

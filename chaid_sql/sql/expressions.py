@@ -224,8 +224,8 @@ def search(value: Expr, bounds: Sequence[Expr], results: Sequence[Expr]) -> Expr
     return case([(binary(exp.LTE, value.copy(), bounds[middle]), lower)], upper)
 
 
-def constant_rows(names: Sequence[str], rows: Iterable[Sequence[int]]) -> Expr:
-    """Return a small table of integers, to join to."""
+def constant_rows(names: Sequence[str], rows: Iterable[Sequence[float]]) -> Expr:
+    """Return a small table of numbers, to join to."""
     return exp.Values(
         expressions=[exp.Tuple(expressions=[number(value) for value in row]) for row in rows],
         alias=exp.TableAlias(columns=[exp.Identifier(this=name) for name in names]),

@@ -7,6 +7,12 @@ import pandas as pd
 import pytest
 
 from chaid_sql import grow
+from chaid_sql.backends.duckdb.counting import DuckDBCounting
+from chaid_sql.backends.duckdb.dialect import DUCKDB
+from chaid_sql.binning.grids import Grid
+from chaid_sql.model.values import ValueType
+from chaid_sql.sql.counting.base import CountingSql
+from chaid_sql.sql.expressions import internal_column
 from tests.counting.plans import planned_as
 
 ROWS = 6000
@@ -41,6 +47,9 @@ def hard_columns(random):
         "negative": -73.9 + normal / 20,
         "infinite ends": np.where(share < 0.15, np.inf, np.where(share > 0.97, -np.inf, normal)),
         "tiny and huge": np.where(share < 0.5, normal * 1e-200, normal * 1e200 + 0.5),
+        "nearly overflowing": np.where(share < 0.3, normal * 1e307, normal * 2.0**960),
+        "subnormal": np.round(normal * 500) * 5e-324,
+        "about powers of two": 2.0 ** np.round(normal) * (1 + np.round((share - 0.5) * 400) * 2.0**-53),
         "sorted": np.sort(random.exponential(size=ROWS)),
         "whole": random.geometric(0.05, ROWS),
         "moments": np.datetime64("2024-01-01", "us") + (share * 1e13).astype(int),
@@ -84,6 +93,21 @@ def test_breaks_are_the_same_for_millions_or_billions_of_cases(plan, billed, tem
         tree = grow(None, frame, "y", frequency="f", max_depth=0, temp_tables=temp_tables)
     ranks = [6, 30, 120, *range(600, ROWS, 600), ROWS - 120, ROWS - 30, ROWS - 6]
     assert list(tree.model.predictors[0].values) == [sorted(frame.x)[rank - 1] for rank in ranks]
+
+
+@pytest.mark.parametrize("counting", [CountingSql, DuckDBCounting])
+@pytest.mark.parametrize("fineness", [0.5, 100, 20_000])
+def test_a_histograms_cell_never_falls_as_the_value_rises(conn, counting, fineness):
+    random = np.random.default_rng(0)
+    # Doubles of every size, a few last digits from the places where rounding to a few bits could go either way.
+    digits = random.integers(1, 2**16, 50_000) >> random.integers(0, 16, 50_000)
+    edges = np.ldexp(digits.astype(float), random.integers(-1074, 1008, 50_000))
+    sizes = np.concatenate([edges + steps * np.spacing(edges) for steps in (-300, -1, 0, 1, 300)] + [[np.inf]])
+    conn.register("points", pd.DataFrame({"x": np.sort(np.concatenate([sizes, -sizes]))}))
+    cell = Grid(0.0, 1e-12, fineness).cell(counting(DUCKDB), internal_column("x"), ValueType.FLOAT)
+    cells = conn.execute(f"SELECT {DUCKDB.render(cell)} AS cell FROM points ORDER BY x").fetchnumpy()["cell"]
+    assert (cells[1:] >= cells[:-1]).all()
+    assert len(set(cells)) < len(set(sizes))
 
 
 def test_a_column_with_no_common_value_keeps_the_breaks_of_spss():

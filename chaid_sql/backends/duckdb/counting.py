@@ -1,5 +1,6 @@
 """DuckDB's faster forms of the SQL that counts."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from functools import reduce
@@ -26,6 +27,7 @@ from chaid_sql.sql.expressions import (
     times,
 )
 from chaid_sql.sql.relations import Rows
+from chaid_sql.sql.templates import fill
 
 # Past this many labels, a search of a list is slower than a hash table.
 _LONG_LIST = 24
@@ -148,10 +150,21 @@ class DuckDBCounting(CountingSql):
         select.set("group", exp.Group(expressions=[internal_column(each) for each in dict.fromkeys([by, *columns])]))
         return select
 
+    def cell_constants(self, width: float, fineness: float) -> tuple[float, ...]:
+        kept_bits = 1 + math.floor(math.log2(max(fineness * math.log(2), 2)))
+        return (2.0 ** (53 - kept_bits) + 1,)
+
+    def cell(self, distance: Expr, constants: Sequence[Expr], value_type: ValueType) -> Expr:
+        """Round the distance to its first few bits by Veltkamp's splitting, which is far quicker than a logarithm."""
+        rounded = fill(":x * :splitter - (:x * :splitter - :x)", x=distance.copy(), splitter=constants[0])
+        would_overflow = binary(exp.GT, exp.Abs(this=distance.copy()), 2.0**960)
+        return case([(would_overflow, distance)], rounded) if value_type is ValueType.FLOAT else rounded
+
     def position(self, value: Expr, value_type: ValueType) -> Expr:
         if value_type.is_number:
             return cast(value, Type.DOUBLE)
-        return call("EPOCH", value)
+        # Microseconds take no division, but would overflow for the remotest dates.
+        return cast(call("EPOCH" if value_type is ValueType.DATE else "EPOCH_US", value), Type.DOUBLE)
 
 
 def _join_name(variable: Variable, stride: int) -> str:

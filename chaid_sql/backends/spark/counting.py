@@ -64,9 +64,9 @@ class SparkCounting(CountingSql):
     def whole(self, value: Expr) -> Expr:
         return call("RINT", value)
 
-    def whole_to_group_by(self, value: Expr) -> Expr:
+    def cell_to_group_by(self, cell: Expr) -> Expr:
         """Spark's quick hash table places a double by its last bits. Adding this number moves the units there."""
-        return plus(value, 1.5 * 2**52)
+        return plus(cell, 1.5 * 2**52)
 
     def narrow(self, value: Expr, size: int) -> Expr:
         return cast(value, Type.INT)

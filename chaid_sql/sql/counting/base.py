@@ -1,5 +1,6 @@
 """The forms of counting SQL that every engine can run."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -29,11 +30,13 @@ from chaid_sql.sql.expressions import (
     times,
 )
 from chaid_sql.sql.relations import Rows
+from chaid_sql.sql.templates import fill
 
 # Each field of a date or a time, with more days than its next smaller field can reach.
 _DATE_FIELDS = {"YEAR": 372.0, "MONTH": 31.0, "DAY": 1.0}
 _TIME_FIELDS = {"HOUR": 1 / 24, "MINUTE": 1 / 1440}
 _RECENT_YEAR = 2025
+_STEPS_AWAY = ":fineness * LN(ABS(:distance) + :width) + :shift"
 
 
 class CountingSql:
@@ -167,13 +170,23 @@ class CountingSql:
         position = exp.Window(this=exp.RowNumber(), partition_by=[internal_column(by)], order=order)
         return Rows(rows).select({each: internal_column(each) for each in columns} | {name: position})
 
+    def cell_constants(self, width: float, fineness: float) -> tuple[float, ...]:
+        """Return what ``cell`` needs to know of a histogram's grid."""
+        return width, fineness, 2 - fineness * math.log(width)
+
+    def cell(self, distance: Expr, constants: Sequence[Expr], value_type: ValueType) -> Expr:
+        """Name a cell by a double that never falls as the distance from the origin rises. The origin is alone in 0."""
+        width, fineness, shift = constants
+        steps = fill(_STEPS_AWAY, distance=distance.copy(), width=width, fineness=fineness, shift=shift)
+        return fill("SIGN(:distance) * :steps", distance=distance, steps=self.whole(steps))
+
     def whole(self, value: Expr) -> Expr:
         """Round a double to a whole one, either way."""
         return exp.Floor(this=value)
 
-    def whole_to_group_by(self, value: Expr) -> Expr:
-        """Return what to group by for a double that is whole."""
-        return value
+    def cell_to_group_by(self, cell: Expr) -> Expr:
+        """Return what is quickest to group by for a ``cell``."""
+        return cell
 
     def position(self, value: Expr, value_type: ValueType) -> Expr:
         """Place an ordered value on a line, as a double that never falls as the value rises."""
