@@ -52,8 +52,8 @@ SELECT 1 FROM duckdb_tables() WHERE temporary UNION ALL SELECT 1 FROM duckdb_vie
 UNION ALL SELECT 1 FROM duckdb_types() WHERE database_name = 'temp' AND NOT internal
 UNION ALL SELECT 1 FROM duckdb_functions() WHERE database_name = 'temp' UNION ALL SELECT 1 FROM duckdb_variables())"""
 _DEFAULT_PERFECT_HASH_BITS = "12"
-# Which block a row is in, in Parquet files and in a table. A user's column of one of these names would hide it.
-_BLOCKS = ("file_index, file_row_number // 4096", "rowid // 4096")
+# A row's block of 4,096, in Parquet files and in a table. A user's column of one of these names would hide it.
+_BLOCKS = ("file_index, file_row_number >> 12", "rowid >> 12")
 _POSITION_COLUMNS = {"file_index", "file_row_number", "rowid"}
 
 
@@ -221,5 +221,5 @@ class DuckDB(Engine):
         columns = self.columns(self.dialect.render(relations.describe(select)))
         if _POSITION_COLUMNS & {each.name.lower() for each in columns}:
             return []
-        tests = [f"hash({block}, {seed}) % {2**32} < {round(share * 2**32)}" for block in _BLOCKS]
+        tests = [f"hash({block}, {seed}) & {2**32 - 1} < {round(share * 2**32)}" for block in _BLOCKS]
         return [select.where(self.dialect.fragment(test)) for test in tests]

@@ -24,10 +24,8 @@ class PostgresCounting(CountingSql):
         """The keys of a JSONB object are found by binary search."""
         if variable.value_type is not ValueType.TEXT or len(variable.values) <= _LONG_LIST:
             return super().label_code(variable, stride)
-        codes = json.dumps(
-            {str(label): code * stride for code, label in enumerate(variable.values)}, ensure_ascii=False
-        )
-        lookup = cast(literal(codes, self.dialect), Type.JSONB)
+        codes = {str(label): code * stride for code, label in enumerate(variable.values)}
+        lookup = cast(literal(json.dumps(codes, ensure_ascii=False), self.dialect), Type.JSONB)
         found = cast(call("JSONB_OBJECT_FIELD", lookup, operand(variable, self.dialect)), Type.BIGINT)
         rest = case(self.missing_code(variable, stride), self.pooled_code(variable, stride))
         return call("COALESCE", found, rest)

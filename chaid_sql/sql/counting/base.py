@@ -79,12 +79,11 @@ class CountingSql:
 
     def offset_code(self, variable: Variable, stride: int) -> Expr:
         """Find the code of one of a run of whole numbers, such as 1 to 5, by subtracting the first."""
-        value, ends = operand(variable, self.dialect), (variable.values[0], variable.values[-1])
-        low, high = (literal(each, self.dialect) for each in ends)
+        value, first, last = operand(variable, self.dialect), variable.values[0], variable.values[-1]
+        assert isinstance(first, int)
         code = cast(value.copy(), Type.INT if variable.size * stride < 2**31 else Type.BIGINT)
-        if ends[0]:
-            code = binary(exp.Sub, code, cast(low.copy(), Type.INT))
-        known = (exp.Between(this=value, low=low, high=high), times(code, stride))
+        is_known = exp.Between(this=value, low=literal(first, self.dialect), high=literal(last, self.dialect))
+        known = (is_known, times(plus(code, -first) if first else code, stride))
         return case([known, *self.missing_code(variable, stride)], self.pooled_code(variable, stride))
 
     def bin_code(self, variable: Variable, stride: int) -> Expr:
