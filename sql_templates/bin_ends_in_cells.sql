@@ -15,7 +15,7 @@ WITH chaid_ranked AS (
     0 AS chaid_is_own_bin
   FROM (SELECT chaid_values.*, :cell AS chaid_cell FROM :counted_values AS chaid_values) AS chaid_placed
   JOIN :open_cells AS chaid_open
-    ON chaid_placed.chaid_item = chaid_open.chaid_item AND chaid_cell = chaid_open_cell
+    ON chaid_placed.chaid_item = chaid_open.chaid_item AND chaid_cell = CAST(chaid_open_cell AS DOUBLE)
 )
 SELECT chaid_column, chaid_bin, MAX(chaid_value) AS chaid_end
 FROM (SELECT chaid_column, chaid_value, :bin AS chaid_bin FROM chaid_ranked) AS chaid_numbered

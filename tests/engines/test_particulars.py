@@ -142,7 +142,7 @@ def test_a_tree_24_levels_deep_on_a_thousand_bins(db):
 def test_long_statements_are_split_to_fit(db):
     random = np.random.default_rng(0)
     labels = [f"a rather long name for category {at}" for at in range(200)]
-    frame = pd.DataFrame({f"x{at}": random.choice(labels, 2000) for at in range(40)})
+    frame = pd.DataFrame({f"x{at}": random.choice(labels, 2000) for at in range(60)})
     tree = grows_duckdbs_tree(db, "verbose", frame.assign(y=frame.x39 < labels[2]), "y", max_depth=1)
     lengths = [len(query.sql) for query in tree.queries if "chaid_slot" in query.sql]
     assert max(lengths) < 256 * 1024 < sum(lengths)
