@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from chaid_sql.model.errors import InputError
-from chaid_sql.sources.text.header import Header
+from chaid_sql.sources.text.header import SEPARATORS, Header
 from chaid_sql.sources.text.records import Record
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|summe|gesamt|insgesamt|totaal|totale", re.IGNORECASE)
@@ -18,7 +18,7 @@ QUOTED_ROWS = "A spreadsheet may have put a whole row in one cell. Split it with
 
 def holds_a_row(cell: str, size: int = 2) -> bool:
     """Say whether a cell has the separators of a row of at least that size."""
-    return any(cell.count(separator) >= size - 1 for separator in ",;\t|")
+    return any(cell.count(separator) >= size - 1 for separator in SEPARATORS)
 
 
 class Body:

@@ -17,6 +17,8 @@ Row = Sequence[str]
 
 # How many records are looked at.
 TOP_ROWS = 200
+# A comma comes last so that it loses a tie, since it may be a decimal mark.
+SEPARATORS = "\t;|,"
 _FIGURE = re.compile(r"[-+−($€£¥ ]*[.,]?\d")
 _MISSING = re.compile(MISSING_AMONG_FIGURES)
 _SURVEY_MONKEY = {"Response", "Open-Ended Response"}
@@ -50,8 +52,7 @@ def choose_delimiter(lines: Sequence[str], layout: TextLayout, expected: Collect
             widths.update(len(record.fields) for record in records_of(lines, replace(layout, delimiter=delimiter)))
         return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
 
-    # A comma loses a tie, since it may be a decimal mark.
-    fits = {delimiter: fit(delimiter) for delimiter in "\t;|,"}
+    fits = {delimiter: fit(delimiter) for delimiter in SEPARATORS}
     best = max(fits, key=lambda delimiter: fits[delimiter][0])
     count, width = fits[best]
     blank_count, blank_width = fit("")
