@@ -66,8 +66,7 @@ class DuckDBCounting(CountingSql):
             found = _list_item(codes, call("LIST_POSITION", exp.Array(expressions=labels), value))
             if not variable.pooled and variable.value_type is not ValueType.FLOAT:
                 return found
-        rest = case(self.missing_code(variable, stride), self.pooled_code(variable, stride))
-        return found if isinstance(rest, exp.Null) else exp.Coalesce(this=found, expressions=[rest])
+        return self.or_unlisted(found, variable, stride)
 
     def join_for(self, variable: Variable, stride: int) -> Expr | None:
         if not self._is_joined(variable):

@@ -8,7 +8,7 @@ from chaid_sql.model.values import ValueType
 from chaid_sql.model.variables import Variable
 from chaid_sql.sql.counting.base import CountingSql
 from chaid_sql.sql.counting.totals import Shape
-from chaid_sql.sql.expressions import Type, call, case, cast, literal, number, operand
+from chaid_sql.sql.expressions import Type, call, cast, literal, number, operand
 
 # Past this many labels, trying each in turn is slower than looking one up.
 _LONG_LIST = 32
@@ -27,8 +27,7 @@ class PostgresCounting(CountingSql):
         codes = {str(label): code * stride for code, label in enumerate(variable.values)}
         lookup = cast(literal(json.dumps(codes, ensure_ascii=False), self.dialect), Type.JSONB)
         found = cast(call("JSONB_OBJECT_FIELD", lookup, operand(variable, self.dialect)), Type.BIGINT)
-        rest = case(self.missing_code(variable, stride), self.pooled_code(variable, stride))
-        return call("COALESCE", found, rest)
+        return self.or_unlisted(found, variable, stride)
 
     def fenced(self, rows: Expr) -> Expr:
         rows.set("offset", exp.Offset(expression=number(0)))

@@ -114,6 +114,11 @@ class CountingSql:
     def pooled_code(self, variable: Variable, stride: int) -> Expr | None:
         return number(len(variable.values) * stride) if variable.pooled else None
 
+    def or_unlisted(self, found: Expr, variable: Variable, stride: int) -> Expr:
+        """Where a lookup of a label found nothing, give the missing or the pooled code, if the variable has one."""
+        rest = case(self.missing_code(variable, stride), self.pooled_code(variable, stride))
+        return found if isinstance(rest, exp.Null) else exp.Coalesce(this=found, expressions=[rest])
+
     def join_for(self, variable: Variable, stride: int) -> Expr | None:
         """Return the join, if any, that a variable's code reads from."""
         return None
